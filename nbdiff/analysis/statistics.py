@@ -1,0 +1,113 @@
+"""Statistics of the error, over the finite pairs that are not ignored."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from decimal import Context, Decimal, localcontext
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from nbdiff.core.arithmetic import Array
+from nbdiff.core.rule import Judged
+from nbdiff.core.scan import Scan
+
+_QUANTILES = {"median_abs_error": 0.5, "p90_abs_error": 0.9, "p99_abs_error": 0.99}
+
+
+class _Scaled(NamedTuple):
+    """``values * unit``, with values of at most 2, so that their squares stay in range."""
+
+    values: Array
+    unit: Decimal
+
+    @classmethod
+    def of(cls, values: Array, factor: int = 1) -> _Scaled:
+        exponent = math.frexp(np.abs(values).max(initial=0))[1] - 1
+        return cls(np.ldexp(values, -exponent), factor * Decimal(2) ** exponent)
+
+    def dot(self, other: _Scaled) -> Decimal:
+        return Decimal(float(np.sum(self.values * other.values))) * self.unit * other.unit
+
+
+@dataclass(frozen=True)
+class _Sums:
+    """Decimals, because squares of float64 values overflow and underflow float64."""
+
+    count: int = 0
+    difference: Decimal = Decimal()
+    error_squared: Decimal = Decimal()
+    actual_squared: Decimal = Decimal()
+    expected_squared: Decimal = Decimal()
+    product: Decimal = Decimal()
+    max_ulps: float = math.nan
+
+    @classmethod
+    def of(cls, block: Judged) -> _Sums:
+        kept = block.finite & ~block.ignored
+        # A complex number counts as its two parts, which leaves every norm as it is.
+        wide = np.complex128 if block.pair.kind == "complex" else np.float64
+        left, right = (
+            x[kept].astype(wide).view(np.float64) for x in (block.actual, block.expected)
+        )
+        if np.isinf(block.difference[kept]).any():
+            difference = _Scaled.of(left / 2 - right / 2, factor=2)
+        else:
+            difference = _Scaled.of(block.difference[kept])
+        actual, expected = _Scaled.of(left), _Scaled.of(right)
+        return cls(
+            count=int(np.count_nonzero(kept)),
+            difference=Decimal(float(difference.values.sum())) * difference.unit,
+            error_squared=difference.dot(difference),
+            actual_squared=actual.dot(actual),
+            expected_squared=expected.dot(expected),
+            product=actual.dot(expected),
+            max_ulps=float(np.fmax.reduce(block.ulps[kept], initial=math.nan)),
+        )
+
+    def merge(self, other: _Sums) -> _Sums:
+        return _Sums(
+            self.count + other.count,
+            self.difference + other.difference,
+            self.error_squared + other.error_squared,
+            self.actual_squared + other.actual_squared,
+            self.expected_squared + other.expected_squared,
+            self.product + other.product,
+            float(np.fmax(self.max_ulps, other.max_ulps)),
+        )
+
+
+def statistics(scan: Scan) -> dict[str, float]:
+    """Return each statistic by name; NaN for one that these arrays do not define."""
+    # Without traps, x/0 is infinite and 0/0 is NaN.
+    with localcontext(Context(prec=28, traps=[])), np.errstate(all="ignore"):
+        sums = reduce(_Sums.merge, scan.map(lambda _, block: _Sums.of(block)), _Sums())
+        identical = sums.count and not sums.error_squared
+        noise = Decimal() if identical else sums.error_squared / sums.expected_squared
+        found = {
+            "finite_pairs": sums.count,
+            "nan": scan.summary.nan,
+            "infinite": scan.summary.infinite,
+            "bias": math.nan if scan.pair.kind == "complex" else sums.difference / sums.count,
+            "rms_error": (sums.error_squared / sums.count).sqrt(),
+            **_quantiles(scan),
+            "max_abs_error": scan.summary.max_abs_error if sums.count else math.nan,
+            "max_ulp": sums.max_ulps,
+            "relative_l2": noise.sqrt(),
+            "sqnr_db": -10 * noise.log10(),
+            "cosine": sums.product / (sums.actual_squared * sums.expected_squared).sqrt(),
+        }
+    result = {name: float(value) for name, value in found.items()}
+    return result | {"cosine": float(np.clip(result["cosine"], -1, 1))}
+
+
+def _quantiles(scan: Scan) -> dict[str, float]:
+    errors = scan.sample(lambda block: block.error[block.finite & ~block.ignored])
+    if not len(errors):
+        return dict.fromkeys(_QUANTILES, math.nan)
+    # Interpolating toward an overflowed error would give NaN.
+    method = "higher" if np.isinf(errors).any() else "linear"
+    values = np.quantile(errors, list(_QUANTILES.values()), method=method)  # type: ignore[call-overload]
+    return dict(zip(_QUANTILES, values, strict=True))

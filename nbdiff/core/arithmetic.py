@@ -1,0 +1,58 @@
+"""Float64 arithmetic that does not wrap or round 64-bit integers before subtracting them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nbdiff.core.formats import FORMATS
+
+Array = NDArray[Any]
+FloatArray = NDArray[np.float64]
+BoolArray = NDArray[np.bool_]
+
+EXACT_INTEGERS = 2**53  # float64 holds every integer below this
+
+
+def widen(values: Array) -> Array:
+    """Convert to float64 or complex128; integers that float64 would round stay 64-bit integers."""
+    kind = FORMATS[values.dtype.name].kind
+    if kind == "complex":
+        return values.astype(np.complex128, copy=False)
+    may_round = kind == "integer" and values.itemsize == 8 and values.size
+    if may_round and max(-int(values.min()), int(values.max())) >= EXACT_INTEGERS:
+        return values.astype(values.dtype.name, copy=False)
+    return values.astype(np.float64, copy=False)
+
+
+def split(values: Array) -> tuple[FloatArray, FloatArray | float]:
+    """Return the nearest float64 to each widened real value, and what that leaves out."""
+    nearest = values.astype(np.float64, copy=False)
+    if values.dtype.kind == "f":
+        return nearest, 0.0
+    low = values & 0xFFFFFFFF
+    return nearest, ((values - low).astype(np.float64) - nearest) + low
+
+
+def subtract(left: Array, right: Array) -> FloatArray:
+    """Return ``left - right`` for widened real values; exact for integers under 2**53 apart."""
+    if left.dtype.kind == right.dtype.kind == "f":
+        return np.asarray(left - right)
+    (left_near, left_rest), (right_near, right_rest) = split(left), split(right)
+    return np.asarray((left_near - right_near) + (left_rest - right_rest))
+
+
+def subtraction_is_exact(left: Array, right: Array, difference: FloatArray) -> BoolArray:
+    """Mark the differences that are certain not to have been rounded."""
+    if left.dtype.kind == right.dtype.kind == "f":
+        # Undoing a subtraction from the larger operand is itself exact (Dekker).
+        return np.asarray((left - difference == right) & (difference + right == left))
+    whole = (np.rint(left) == left) & (np.rint(right) == right)
+    return np.asarray(whole & (np.abs(difference) < EXACT_INTEGERS))
+
+
+def modulus(values: Array) -> FloatArray:
+    """Return the absolute values of widened values."""
+    return np.abs(values if values.dtype.kind == "c" else values.astype(np.float64, copy=False))

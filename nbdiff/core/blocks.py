@@ -1,0 +1,87 @@
+"""Walking an array of any shape in cache-sized blocks."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice, product
+from typing import Any, TypeVar
+
+import numpy as np
+
+from nbdiff.core.arithmetic import Array
+
+T = TypeVar("T")
+Shape = tuple[int, ...]
+Index = tuple[int, ...]
+Selection = tuple[Any, ...]  # a NumPy index: one slice, or one array of positions, per axis
+
+BLOCK_SIZE = 2**16  # a few float64 temporaries of this size stay in cache
+_SAMPLED_ABOVE = 2**20  # medians and quantiles are exact up to here
+_SAMPLE_BLOCKS = 4
+_ENOUGH_FOR_QUANTILES = 1000
+_MAX_THREADS = 4  # each holds its own temporaries
+_BLOCKS_PER_TASK = 8  # handing work to a thread costs about as much as a block
+
+
+def blocks(shape: Shape) -> Iterator[tuple[int, Selection]]:
+    """Yield runs of consecutive elements in C order: each one's flat start and its slices."""
+    if 0 in shape:
+        return
+    if math.prod(shape) <= BLOCK_SIZE:
+        yield 0, (slice(None),) * len(shape)
+        return
+    axis = next(k for k in range(len(shape)) if math.prod(shape[k + 1 :]) <= BLOCK_SIZE)
+    inner = math.prod(shape[axis + 1 :])
+    step = BLOCK_SIZE // inner
+    whole = (slice(None),) * (len(shape) - axis - 1)
+    for count, outer in enumerate(product(*map(range, shape[:axis]))):
+        leading = tuple(slice(i, i + 1) for i in outer)
+        for low in range(0, shape[axis], step):
+            yield (count * shape[axis] + low) * inner, (*leading, slice(low, low + step), *whole)
+
+
+def map_blocks(shape: Shape, work: Callable[[int, Selection], T]) -> Iterator[T]:
+    """Run ``work`` on every block, on threads if that pays, and yield the results in order."""
+    pending = blocks(shape)
+    # The first blocks run here, so that whatever they compute for all is computed once.
+    yield from (work(*block) for block in islice(pending, _BLOCKS_PER_TASK))
+    if math.prod(shape) <= BLOCK_SIZE:
+        return
+    threads = min(_MAX_THREADS, os.cpu_count() or 1)
+    tasks = iter(lambda: list(islice(pending, _BLOCKS_PER_TASK)), [])
+    with ThreadPoolExecutor(threads) as pool:
+        # Submitting in rounds bounds the results held, and lets an interrupt end the scan.
+        while batch := list(islice(tasks, 2 * threads)):
+            for results in pool.map(lambda task: [work(*block) for block in task], batch):
+                yield from results
+
+
+def sample(shape: Shape, pick: Callable[[Selection], Array]) -> Array:
+    """Join what ``pick`` finds in a small array, or in a fixed sample of a large one."""
+    size = math.prod(shape)
+    if size > _SAMPLED_ABOVE:
+        positions = np.sort(
+            np.random.default_rng(0).integers(size, size=(_SAMPLE_BLOCKS, BLOCK_SIZE))
+        )
+        found = np.concatenate([pick(at_positions(part, shape)) for part in positions])
+        if len(found) >= _ENOUGH_FOR_QUANTILES:
+            return found
+    # Either the array is small, or there is so little to find that all of it can be kept.
+    return np.concatenate([[], *map_blocks(shape, lambda _, selection: pick(selection))])
+
+
+def at_positions(flat: Array, shape: Shape) -> Selection:
+    """Select elements by their flat positions."""
+    return tuple(flat // math.prod(shape[k + 1 :]) % length for k, length in enumerate(shape))
+
+
+def index_of(flat: int, shape: Shape) -> Index:
+    return tuple(int(axis[0]) for axis in at_positions(np.array([flat]), shape))
+
+
+def read(array: Array, selection: Selection) -> Array:
+    """Return the selected elements as a flat array."""
+    return array[selection].reshape(-1) if selection else array.reshape(-1)

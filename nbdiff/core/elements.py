@@ -1,0 +1,177 @@
+"""Measurements of some elements of a pair. None depends on a tolerance."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from nbdiff.core import steps
+from nbdiff.core.arithmetic import (
+    Array,
+    BoolArray,
+    FloatArray,
+    modulus,
+    subtract,
+    subtraction_is_exact,
+    widen,
+)
+from nbdiff.core.blocks import Selection, read
+from nbdiff.core.lazy import lazy
+from nbdiff.core.pair import Pair
+
+
+class Elements:
+    """A block or a scattering of elements, as flat arrays that are computed when first read."""
+
+    def __init__(self, pair: Pair, selection: Selection) -> None:
+        self.pair = pair
+        self.selection = selection
+
+    def _read(self, array: Array) -> Array:
+        return widen(read(array, self.selection))
+
+    def _read_mask(self, mask: BoolArray | None) -> BoolArray:
+        return self.nowhere if mask is None else read(mask, self.selection)
+
+    @lazy
+    def actual(self) -> Array:
+        return self._read(self.pair.actual.values)
+
+    @lazy
+    def expected(self) -> Array:
+        return self._read(self.pair.expected.values)
+
+    @lazy
+    def uncertainty(self) -> FloatArray | None:
+        given = self.pair.uncertainty
+        return None if given is None else self._read(given).astype(np.float64, copy=False)
+
+    @lazy
+    def before_rounding(self) -> Array | None:
+        source = self.pair.before_rounding
+        return None if source is None else self._read(source)
+
+    @lazy
+    def nowhere(self) -> BoolArray:
+        return np.zeros(len(self.actual), dtype=bool)
+
+    @lazy
+    def masks(self) -> tuple[BoolArray, BoolArray]:
+        return self._read_mask(self.pair.actual.mask), self._read_mask(self.pair.expected.mask)
+
+    @lazy
+    def masked(self) -> BoolArray:
+        """Masked on either side, so that there is no pair of values."""
+        return self.masks[0] | self.masks[1]
+
+    @lazy
+    def excluded(self) -> BoolArray:
+        """Masked on both sides, or left out by ``where``."""
+        both = self.masks[0] & self.masks[1]
+        return both if self.pair.where is None else both | ~self._read_mask(self.pair.where)
+
+    @lazy
+    def all_finite(self) -> bool:
+        """The usual case, which spares most of the work."""
+        unmasked = self.pair.actual.mask is None and self.pair.expected.mask is None
+        return unmasked and bool(np.isfinite(self._raw_error.max(initial=0)))
+
+    @lazy
+    def finite(self) -> BoolArray:
+        """Both values are there, and finite."""
+        if self.all_finite:
+            return ~self.nowhere
+        return np.asarray(np.isfinite(self.actual) & np.isfinite(self.expected) & ~self.masked)
+
+    @lazy
+    def nan(self) -> BoolArray:
+        """NaN on either side."""
+        if self.all_finite:
+            return self.nowhere
+        return np.asarray((np.isnan(self.actual) | np.isnan(self.expected)) & ~self.masked)
+
+    @lazy
+    def both_nan(self) -> BoolArray:
+        return np.asarray(self.nan & np.isnan(self.actual) & np.isnan(self.expected))
+
+    @lazy
+    def infinite(self) -> BoolArray:
+        """Infinite on either side, and NaN on neither."""
+        return ~(self.finite | self.nan | self.masked)
+
+    @lazy
+    def equal_infinities(self) -> BoolArray:
+        return np.asarray(self.infinite & (self.actual == self.expected))
+
+    @lazy
+    def difference(self) -> FloatArray:
+        """``actual - expected``; for complex values, its modulus."""
+        real = subtract(self.actual.real, self.expected.real)
+        if self.pair.kind == "complex":
+            return np.asarray(np.hypot(real, self.actual.imag - self.expected.imag))
+        return real
+
+    @lazy
+    def _raw_error(self) -> FloatArray:
+        return np.abs(self.difference)
+
+    @lazy
+    def error(self) -> FloatArray:
+        """``|actual - expected|``; NaN unless both are finite."""
+        return (
+            self._raw_error if self.all_finite else np.where(self.finite, self._raw_error, np.nan)
+        )
+
+    @lazy
+    def error_is_rounded(self) -> BoolArray:
+        """The rule wants the exact error here, and ``error`` may be a little off."""
+        if self.pair.kind == "float":
+            return self.nowhere
+        if self.pair.kind == "complex":
+            return self.finite
+        return self.finite & ~subtraction_is_exact(self.actual, self.expected, self.difference)
+
+    @lazy
+    def magnitude(self) -> FloatArray:
+        return modulus(self.expected)
+
+    @lazy
+    def larger_magnitude(self) -> FloatArray:
+        return np.where(self.finite, np.maximum(modulus(self.actual), self.magnitude), np.nan)
+
+    @lazy
+    def relative_error(self) -> FloatArray:
+        return np.where(self.error == 0, 0, self.error / self.magnitude)
+
+    @lazy
+    def positions(self) -> tuple[Array, Array]:
+        assert self.pair.grid is not None
+        grid = self.pair.grid
+        return steps.position(self.actual, grid), steps.position(self.expected, grid)
+
+    @lazy
+    def ulps(self) -> FloatArray:
+        if self.pair.grid is None:
+            return np.full(len(self.actual), np.nan)
+        distance = steps.distance(*self.positions)
+        return distance if self.all_finite else np.where(self.finite, distance, np.nan)
+
+    @lazy
+    def tie_distance(self) -> FloatArray | None:
+        """Steps from the value before rounding to the tie; None if that value is unknown.
+
+        The tie lies between two values that are one step apart, or next to two that agree.
+        Others have no tie, and get NaN.
+        """
+        if self.before_rounding is None or self.pair.grid is None:
+            return None
+        actual, expected = self.positions
+        # Measured from the value nearer zero, the offset is not rounded.
+        from_actual = modulus(actual) <= modulus(expected)
+        offset = np.where(
+            from_actual,
+            steps.offset(self.before_rounding, actual, self.pair.grid),
+            steps.offset(self.before_rounding, expected, self.pair.grid),
+        )
+        toward_other = np.where(from_actual, 1, -1) * subtract(expected, actual)
+        toward_tie = np.where(self.ulps == 0, np.abs(offset), offset * toward_other)
+        return np.where(self.ulps <= 1, np.abs(toward_tie - 0.5), np.nan)

@@ -1,0 +1,101 @@
+"""The data of a comparison: everything that no control of the explorer changes."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from nbdiff.core import steps
+from nbdiff.core.arithmetic import Array, BoolArray, FloatArray, modulus, widen
+from nbdiff.core.blocks import Selection, Shape, blocks, read, sample
+from nbdiff.core.formats import FORMATS, NumberFormat, ulp_grid
+from nbdiff.core.lazy import lazy
+
+
+@dataclass(frozen=True, eq=False)
+class Operand:
+    """One array, read-only, with the format that its values count as."""
+
+    values: Array
+    format: NumberFormat
+    mask: BoolArray | None = None  # True where an element is masked out
+    borrows_format: bool = False  # a Python number or list
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """Two operands and what is known per element, all of one shape."""
+
+    actual: Operand
+    expected: Operand
+    names: tuple[str, str]
+    precision: NumberFormat | None = None
+    unrounded: Array | None = None
+    where: BoolArray | None = None
+    uncertainty: Array | None = None
+
+    @property
+    def shape(self) -> Shape:
+        return self.actual.values.shape
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def formats(self) -> tuple[NumberFormat, ...]:
+        """The formats that choose default tolerances."""
+        return (self.precision,) if self.precision else (self.actual.format, self.expected.format)
+
+    @lazy
+    def kind(self) -> str:
+        """How errors are computed: complex or integer if either side is stored so, else float."""
+        kinds = {FORMATS[side.values.dtype.name].kind for side in (self.actual, self.expected)}
+        return next(kind for kind in ("complex", "integer", "float") if kind in kinds)
+
+    @lazy
+    def grid(self) -> NumberFormat | None:
+        if self.kind == "complex":
+            return None
+        return ulp_grid(self.actual.format, self.expected.format, self.precision)
+
+    @lazy
+    def before_rounding(self) -> Array | None:
+        """``unrounded``, or else the only side that holds values off the grid."""
+        if self.grid is None:
+            return None
+        if self.unrounded is not None:
+            return self.unrounded
+        finer = [side for side in (self.actual, self.expected) if _leaves_grid(side, self.grid)]
+        return finer[0].values if len(finer) == 1 else None
+
+    @lazy
+    def default_near_zero(self) -> float:
+        """A tenth of the median of the finite, non-zero ``|expected|``."""
+        found = sample(self.shape, self._nonzero_magnitudes)
+        if not len(found):
+            return 0.0
+        median = float(np.median(found))
+        return median / 10 if math.isfinite(median) else float(np.median(found / 10))
+
+    def _nonzero_magnitudes(self, selection: Selection) -> FloatArray:
+        with np.errstate(all="ignore"):
+            magnitudes = modulus(_read_unmasked(self.expected, selection))
+        return magnitudes[np.isfinite(magnitudes) & (magnitudes > 0)]
+
+
+def _read_unmasked(side: Operand, selection: Selection) -> Array:
+    values = widen(read(side.values, selection))
+    return values if side.mask is None else values[~read(side.mask, selection)]
+
+
+def _leaves_grid(side: Operand, grid: NumberFormat) -> bool:
+    stored = FORMATS[side.values.dtype.name]
+    if stored == grid or stored.kind == grid.kind == "integer":
+        return False
+    return any(
+        steps.off_grid(_read_unmasked(side, block), grid).any()
+        for _, block in blocks(side.values.shape)
+    )

@@ -1,0 +1,49 @@
+"""The default tolerances of other libraries."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from nbdiff.core.formats import FORMATS, NumberFormat
+
+Entry = tuple[float, float]  # rtol, atol
+
+
+@dataclass(frozen=True)
+class Preset:
+    equal_nan: bool
+    entries: Mapping[str, Entry] = field(default_factory=dict)
+    otherwise: Entry | None = None  # for libraries that have one default for any dtype
+
+    def entry(self, number_format: NumberFormat) -> Entry:
+        name = number_format.stand_in or number_format.name
+        return self.entries.get(name) or self.otherwise or _TORCH.get(name, (0.0, 0.0))
+
+    def loosest(self, formats: tuple[NumberFormat, ...]) -> Entry:
+        rtols, atols = zip(*map(self.entry, formats), strict=True)
+        return max(rtols), max(atols)
+
+
+_TORCH = {
+    "float64": (1e-7, 1e-7),
+    "float32": (1.3e-6, 1e-5),
+    "float16": (1e-3, 1e-5),
+    "bfloat16": (1.6e-2, 1e-5),
+}
+_MXNET = {"float64": (1e-5, 1e-20), "float32": (1e-4, 1e-3), "float16": (1e-2, 1e-1)}
+_JAX = {
+    "float64": (1e-15, 1e-15),
+    "float32": (1e-6, 1e-6),
+    "float16": (1e-3, 1e-3),
+    "bfloat16": (1e-2, 1e-2),
+    **{name: (1e-1, 1e-1) for name in FORMATS if name.startswith("float8")},
+}
+
+PRESETS = {
+    "torch": Preset(equal_nan=False, entries=_TORCH),
+    "mxnet": Preset(equal_nan=False, entries=_MXNET),
+    "numpy": Preset(equal_nan=True, otherwise=(1e-7, 0.0)),
+    "jax": Preset(equal_nan=True, entries=_JAX),
+    "onnx": Preset(equal_nan=True, entries={"bfloat16": (2**-6, 1e-7)}, otherwise=(1e-3, 1e-7)),
+}

@@ -1,0 +1,169 @@
+"""The comparison rule. ``views/static/rule.js`` repeats it for the sliders."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+
+import numpy as np
+
+from nbdiff.core import exact
+from nbdiff.core.arithmetic import EXACT_INTEGERS, Array, BoolArray, FloatArray, modulus
+from nbdiff.core.blocks import Selection
+from nbdiff.core.elements import Elements
+from nbdiff.core.lazy import lazy
+from nbdiff.core.pair import Pair
+from nbdiff.core.settings import Settings
+
+_CLOSE_CALL = 2.0**-48  # well above the few roundings that go into a ratio
+_TINY = 2.0**-1000  # a modulus below this may have lost bits to underflow
+_SHRINK = 2.0**-512  # brings overflowed errors and allowances back into range
+_JUST_ABOVE_ONE = 1 + 2.0**-52
+
+
+class Mark(IntEnum):
+    """The classes that the views highlight, as bits: an element can be in several."""
+
+    VIOLATION = 1
+    NEAR_ZERO = 2
+    BOUNDARY = 4
+    NEAR_TIE = 8
+    NONFINITE = 16
+    IGNORED = 32
+
+
+class Judged(Elements):
+    """Elements under the given settings."""
+
+    def __init__(self, pair: Pair, settings: Settings, selection: Selection) -> None:
+        super().__init__(pair, selection)
+        self.settings = settings
+
+    @lazy
+    def near_zero(self) -> BoolArray:
+        given = self.settings.near_zero
+        return self.larger_magnitude <= (self.pair.default_near_zero if given is None else given)
+
+    @lazy
+    def boundary(self) -> BoolArray:
+        one_step = self.ulps == 1
+        if self.tie_distance is None:
+            return np.asarray(one_step)
+        return np.asarray(one_step & (self.tie_distance <= self.settings.boundary))
+
+    @lazy
+    def near_tie(self) -> BoolArray:
+        """Close to a tie, and yet both sides rounded the same way."""
+        if self.tie_distance is None:
+            return self.nowhere
+        return np.asarray((self.ulps == 0) & (self.tie_distance <= self.settings.boundary))
+
+    @lazy
+    def ignored(self) -> BoolArray:
+        ignored = self.excluded
+        for name in self.settings.ignore:
+            ignored = ignored | getattr(self, name)
+        return ignored
+
+    @lazy
+    def ratio(self) -> FloatArray:
+        """Error over allowance; above 1 exactly for violations."""
+        ratio = self._tolerance_ratio()
+        if (limit := self.settings.tolerance.ulp) is not None and self.pair.grid:
+            np.fmin(ratio, self._ulp_ratio(limit), out=ratio)
+        if not self.all_finite:
+            ratio[~self.finite] = np.inf
+            ratio[self.equal_infinities | (self.both_nan & self.settings.equal_nan)] = 0
+        if self.ignored.any():
+            ratio[self.ignored] = 0
+        return ratio
+
+    @lazy
+    def violates(self) -> BoolArray:
+        return self.ratio > 1
+
+    @lazy
+    def ranking_error(self) -> FloatArray:
+        """The error that orders equal ratios: mismatched NaNs come first, ignored elements last."""
+        error = self.error
+        if not self.all_finite:
+            error = np.where(self.finite, error, self.ratio)
+        return np.where(self.ignored, -1.0, error) if self.ignored.any() else error
+
+    @lazy
+    def marks(self) -> Array:
+        members = {
+            Mark.VIOLATION: self.violates,
+            Mark.NEAR_ZERO: self.near_zero,
+            Mark.BOUNDARY: self.boundary,
+            Mark.NEAR_TIE: self.near_tie,
+            Mark.NONFINITE: self.nan | self.infinite,
+            Mark.IGNORED: self.ignored,
+        }
+        return np.asarray(sum(flags * np.uint8(mark) for mark, flags in members.items()))
+
+    def _allowance(self, magnitude: FloatArray, scale: float = 1.0) -> FloatArray:
+        allowance = magnitude * self.settings.tolerance.rtol
+        allowance += self.settings.tolerance.atol * scale
+        if self.uncertainty is not None:
+            allowance += self.uncertainty * scale
+        return allowance
+
+    def _tolerance_ratio(self) -> FloatArray:
+        allowance = self._allowance(self.magnitude)
+        ratio = self.error / allowance
+        doubtful = self._imprecise()
+        if not (self.all_finite and np.isfinite(allowance.max(initial=0))):
+            overflowed = self.finite & ~(np.isfinite(self.error) & np.isfinite(allowance))
+            if overflowed.any():
+                ratio[overflowed] = self._shrunken_ratio()[overflowed]
+                doubtful = doubtful | overflowed
+        np.fmax(ratio, 0, out=ratio)  # 0/0
+        if doubtful.any():
+            self._settle(ratio, doubtful & self._is_close_call(ratio))
+        return ratio
+
+    def _shrunken_ratio(self) -> FloatArray:
+        actual, expected = self.actual * _SHRINK, self.expected * _SHRINK
+        # An error that fits is better than one from shrunken values, which may have underflowed.
+        error = np.where(np.isinf(self.error), modulus(actual - expected), self.error * _SHRINK)
+        return np.asarray(error / self._allowance(modulus(expected), _SHRINK))
+
+    def _imprecise(self) -> BoolArray:
+        """Mark where float64 held the error or the expected value only roughly."""
+        if self.pair.kind == "integer" and self.settings.tolerance.rtol:
+            return self.error_is_rounded | (self.finite & (self.magnitude >= EXACT_INTEGERS))
+        return self.error_is_rounded
+
+    def _is_close_call(self, ratio: FloatArray) -> BoolArray:
+        close = np.abs(ratio - 1) <= _CLOSE_CALL
+        if self.pair.kind == "complex":
+            tiny_expected = (self.magnitude > 0) & (self.magnitude < _TINY)
+            close |= (self.error > 0) & ((self.error < _TINY) | tiny_expected)
+        return np.asarray(close)
+
+    def _settle(self, ratio: FloatArray, doubtful: BoolArray) -> None:
+        tolerance = self.settings.tolerance
+        for at in np.flatnonzero(doubtful):
+            extra = 0.0 if self.uncertainty is None else self.uncertainty.item(at)
+            passes = not np.isfinite(extra) or exact.within_allowance(
+                self.actual.item(at),
+                self.expected.item(at),
+                tolerance.rtol,
+                tolerance.atol,
+                extra,
+                kind=self.pair.kind,
+            )
+            ratio[at] = _on_side(ratio[at], passes)
+
+    def _ulp_ratio(self, limit: int) -> FloatArray:
+        ratio = np.where(self.ulps == 0, 0, self.ulps / float(limit))
+        if limit >= EXACT_INTEGERS:
+            actual, expected = self.positions
+            for at in np.flatnonzero(np.abs(ratio - 1) <= _CLOSE_CALL):
+                ratio[at] = _on_side(ratio[at], abs(int(actual[at]) - int(expected[at])) <= limit)
+        return ratio
+
+
+def _on_side(ratio: float, passes: bool) -> float:
+    """Move a ratio that was rounded to the wrong side of 1."""
+    return min(ratio, 1.0) if passes else max(ratio, _JUST_ABOVE_ONE)

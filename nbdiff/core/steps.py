@@ -1,0 +1,58 @@
+"""Positions on a number format's grid, counted in steps (ULPs) from zero."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from nbdiff.core.arithmetic import Array, BoolArray, FloatArray, split, subtract
+from nbdiff.core.formats import NumberFormat
+
+
+def position(values: Array, grid: NumberFormat) -> Array:
+    """Round widened values once, to nearest even, and return their exact whole positions.
+
+    The position of NaN or infinity is arbitrary.
+    """
+    if grid.kind == "integer":
+        return np.rint(values) if values.dtype.kind == "f" else values
+    binade, within = _locate(values, grid)
+    return np.asarray(binade + np.rint(within).astype(np.int64))
+
+
+def offset(values: Array, origin: Array, grid: NumberFormat) -> FloatArray:
+    """Return the signed, fractional number of steps from the positions ``origin`` to ``values``."""
+    if grid.kind == "integer":
+        return subtract(values, origin)
+    binade, within = _locate(values, grid)
+    return np.where(np.isfinite(values), subtract(binade, origin) + within, np.nan)
+
+
+def distance(left: Array, right: Array) -> FloatArray:
+    """Count the steps between two arrays of positions."""
+    if left.dtype == right.dtype == np.int64:
+        # The gap may wrap in int64, but its bits are right as uint64.
+        gap = np.maximum(left, right) - np.minimum(left, right)
+        return np.asarray(gap.view(np.uint64).astype(np.float64))
+    return np.abs(subtract(left, right))
+
+
+def off_grid(values: Array, grid: NumberFormat) -> BoolArray:
+    """Mark the finite values that the grid does not hold."""
+    return np.asarray(np.isfinite(values) & (offset(values, position(values, grid), grid) != 0))
+
+
+def _locate(values: Array, grid: NumberFormat) -> tuple[Array, FloatArray]:
+    """Split each position into a whole part, set by the exponent, and the scaled significand."""
+    if values.dtype.kind != "f":
+        values = values.astype(np.float64) if grid.name == "float64" else _round_to_odd(values)
+    fraction_bits = grid.significand_bits - 1
+    exponent = np.frexp(np.maximum(np.abs(values), 2.0**grid.min_exponent))[1] - 1
+    binade = (exponent - grid.min_exponent).astype(np.int64) << fraction_bits
+    return np.where(values < 0, -binade, binade), np.ldexp(values, fraction_bits - exponent)
+
+
+def _round_to_odd(integers: Array) -> FloatArray:
+    """Convert to float64 in such a way that rounding again is as good as rounding once."""
+    nearest, rest = split(integers)
+    nudge = (rest != 0) & (nearest.view(np.int64) & 1 == 0)
+    return np.where(nudge, np.nextafter(nearest, np.copysign(np.inf, rest)), nearest)

@@ -1,0 +1,1 @@
+"""Whatever people have, as an array and its number format."""
