@@ -1,0 +1,16 @@
+"""Explore the numerical differences between two arrays."""
+
+from typing import Any as _Any
+
+from nbdiff.comparison import Comparison, compare, explore
+from nbdiff.core.errors import InputError
+from nbdiff.sources.files import load
+
+__all__ = ["Comparison", "InputError", "compare", "explore", "load"]
+
+
+def load_ipython_extension(shell: _Any) -> None:
+    """Register ``%nbdiff``. IPython calls this for ``%load_ext nbdiff``."""
+    from nbdiff.frontends.magic import NbdiffMagic
+
+    shell.register_magics(NbdiffMagic)

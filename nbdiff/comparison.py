@@ -1,0 +1,215 @@
+"""``compare`` and its result. Views are imported when used, so that ``import nbdiff`` is light."""
+
+from __future__ import annotations
+
+import operator
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, Unpack
+
+import numpy as np
+
+from nbdiff.core.arithmetic import BoolArray, FloatArray
+from nbdiff.core.errors import InputError
+from nbdiff.core.pair import Operand
+from nbdiff.core.scan import Scan
+from nbdiff.core.settings import Tolerance
+from nbdiff.options import (
+    PAIR_OPTIONS,
+    Options,
+    Source,
+    as_operand,
+    checked,
+    make_pair,
+    make_settings,
+)
+from nbdiff.sources.memory import require_same_labels
+from nbdiff.views import tables, text
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+    from nbdiff.views.widget import Explorer
+
+
+def compare(actual: Source, expected: Source, **options: Unpack[Options]) -> Comparison:
+    """Compare two arrays, numbers, lists or files, element by element.
+
+    An element passes if ``|actual - expected| <= atol + rtol * |expected|``, or if the two are at
+    most ``ulp`` steps apart.
+
+    Options:
+        rtol, atol: A number, or a mapping from dtype to number. One left out comes from the
+            preset; both are 0 if only ``ulp`` is given.
+        ulp: Steps allowed in the coarser format. Off by default.
+        etol: The share of all elements that may violate. Default 0.
+        preset: Whose defaults to use: "torch" (default), "mxnet", "numpy", "jax" or "onnx".
+        precision: The format that the values really have, such as "bfloat16" or "tf32".
+        equal_nan: Whether NaN matches NaN. By default, as in the preset.
+        broadcast: Allow shapes that differ but broadcast.
+        near_zero: Values up to this are near zero. Default: a tenth of the median ``|expected|``.
+        unrounded: The values before rounding, on the scale of the output.
+        boundary: How close to a tie, in steps, is a rounding boundary. Default 0.01.
+        ignore: One or several of "nan", "near_zero" and "boundary".
+        where: A boolean mask of the elements to judge. The rest count as ignored.
+        uncertainty: An extra allowance per element.
+        names: Labels of the two sides.
+        inputs, baseline, finite_difference: Evidence about the cause. No verdict depends on it.
+
+    Raises:
+        InputError: If the arrays or options cannot be used.
+    """
+    given = checked(options)
+    require_same_labels(actual, expected)
+    first, second = map(text.printable, given.get("names", ("actual", "expected")))
+    operands = as_operand(actual, first), as_operand(expected, second)
+    pair = make_pair(*operands, given)
+    return Comparison(operands, given, Scan(pair, make_settings(pair, given)))
+
+
+def explore(actual: Source, expected: Source, **options: Unpack[Options]) -> Explorer[Comparison]:
+    """Open two arrays in the live widget. It takes the options of ``compare``."""
+    return compare(actual, expected, **options).explore()
+
+
+class Comparison:
+    """The immutable result of ``compare``. It is true if it passed.
+
+    It keeps a copy of each input of up to 8 MiB, and only refers to larger ones.
+    """
+
+    __module__ = "nbdiff"
+    _operands: tuple[Operand, Operand]
+    _options: Mapping[str, Any]
+    _scan: Scan
+
+    def __init__(self, operands: tuple[Operand, Operand], options: Mapping[str, Any], scan: Scan):
+        vars(self).update(_operands=operands, _options=options, _scan=scan)
+        _ = scan.summary  # now, while large inputs are still as they were given
+
+    @property
+    def passed(self) -> bool:
+        return self._scan.passed
+
+    @property
+    def size(self) -> int:
+        """The number of elements, ignored ones included."""
+        return self._scan.pair.size
+
+    @property
+    def violations(self) -> int:
+        return self._scan.summary.violations
+
+    @property
+    def max_ratio(self) -> float:
+        """The highest error over allowance. Above 1 if anything violates."""
+        return self._scan.summary.worst.ratio
+
+    @property
+    def max_abs_error(self) -> float:
+        """The largest error among the finite pairs that are not ignored."""
+        return self._scan.summary.max_abs_error
+
+    @property
+    def worst_index(self) -> tuple[int, ...] | None:
+        """By highest ratio, then largest error, then lowest index. None if nothing is judged."""
+        return self._scan.worst_index
+
+    @property
+    def tolerance(self) -> Tolerance:
+        """The ``rtol``, ``atol`` and ``ulp`` in force."""
+        return self._scan.settings.tolerance
+
+    def violation_map(self) -> BoolArray:
+        return self._scan.collect(lambda block: block.violates, bool)
+
+    def near_zero_map(self) -> BoolArray:
+        """Mark where both values are at most ``near_zero``."""
+        return self._scan.collect(lambda block: block.near_zero, bool)
+
+    def boundary_map(self) -> BoolArray:
+        """Mark one-step differences on a tie; all of them if no value before rounding is known."""
+        return self._scan.collect(lambda block: block.boundary, bool)
+
+    def ratio_map(self) -> FloatArray:
+        """Return error over allowance, or ULP distance over ``ulp`` where that is smaller."""
+        return self._scan.collect(lambda block: block.ratio, np.float64)
+
+    def ulp_map(self) -> FloatArray:
+        """Return the steps between the two values; NaN for complex or non-finite ones."""
+        return self._scan.collect(lambda block: block.ulps, np.float64)
+
+    def worst(self, n: int = 10) -> pd.DataFrame:
+        """Tabulate the ``n`` worst elements that are not ignored, worst first."""
+        if not hasattr(n, "__index__") or n < 0:
+            raise InputError(f"n must be a whole number, 0 or more; got {n!r}.")
+        return tables.worst_table(self._scan, operator.index(n))
+
+    def stats(self) -> pd.DataFrame:
+        """Tabulate statistics of the error, over the finite pairs that are not ignored."""
+        return tables.statistics_table(self._scan)
+
+    def replace(self, **options: Unpack[Options]) -> Comparison:
+        """Compare again, with these options laid over the ones first given."""
+        return Comparison(self._operands, *self._with(options))
+
+    def plot(
+        self,
+        metric: str = "ratio",
+        *,
+        axes: Sequence[int] | None = None,
+        at: Mapping[int, int] | None = None,
+    ) -> Figure:
+        """Draw the explorer's map with matplotlib.
+
+        Args:
+            metric: "ratio", "absolute", "signed", "relative", "ulp", "violations", "actual" or
+                "expected".
+            axes: The axes for rows and columns. By default, the two longest.
+            at: ``{axis: index}`` for the axes to slice. The others are pooled by their worst.
+        """
+        from nbdiff.views import figure
+        from nbdiff.views.plane import Plane
+
+        return figure.draw(self._scan, metric, Plane.of(self._scan.pair.shape, axes, at))
+
+    def explore(self) -> Explorer[Comparison]:
+        """Return the live widget."""
+        from nbdiff.views.widget import Explorer
+
+        return Explorer(self._scan, lambda **options: self._with(options)[1], self.replace)
+
+    def to_html(self, path: str | os.PathLike[str]) -> Path:
+        """Write the explorer as one file that works offline, and return its path."""
+        from nbdiff.views import report
+
+        return report.write(self._scan, path)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the summary as strict JSON, with "nan", "inf" and "-inf" as strings."""
+        return tables.as_json(self._scan)
+
+    def _with(self, options: Mapping[str, object]) -> tuple[dict[str, Any], Scan]:
+        given = checked({**self._options, **options})
+        pair = self._scan.pair
+        if PAIR_OPTIONS & options.keys():
+            pair = make_pair(*self._operands, given)
+        return given, Scan(pair, make_settings(pair, given))
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return text.summary(self._scan)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        from nbdiff.views import figure
+
+        return figure.still(self._scan)
+
+    def __setattr__(self, name: str, value: object = None) -> NoReturn:
+        raise AttributeError("a Comparison cannot be changed. replace() returns another.")
+
+    __delattr__ = __setattr__

@@ -1,0 +1,1 @@
+"""The ways in besides Python calls: the magic and the command line."""

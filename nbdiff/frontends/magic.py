@@ -1,0 +1,102 @@
+"""``%nbdiff``."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import re
+import sys
+from typing import Any
+
+from IPython.core.magic import Magics, line_magic, magics_class, needs_local_scope, no_var_expand
+
+from nbdiff.core.errors import InputError
+from nbdiff.frontends.arguments import Parser, run
+from nbdiff.sources.files import split_key
+from nbdiff.views.scene import BROWSER_LIMIT
+
+_PARSER = Parser("%nbdiff", "a variable, an expression or a path", "%nbdiff?", add_help=False)
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
+_PIECE = re.compile(rf"{_QUOTED.pattern}|.", re.DOTALL)
+_LOOKS_LIKE_A_FILE = re.compile(r"\.np[yz](:|$)")
+
+
+@magics_class
+class NbdiffMagic(Magics):
+    @no_var_expand
+    @needs_local_scope
+    @line_magic
+    def nbdiff(self, line: str, local_ns: dict[str, Any] | None = None) -> object:
+        """Explore the differences between two arrays.
+
+        Examples::
+
+            %nbdiff numerical backward --rtol 1e-2 --atol 1e-3
+            %nbdiff out[0, :8] (ref * scale)[0, :8] --ulp 2
+            %nbdiff "my run.npz:actual" reference.npy --html report.html
+            explorer = %nbdiff a b --rtol {np.float16: 1e-2} --where mask
+
+        Put quotes around a path with spaces, and brackets or quotes around an expression with
+        spaces. Every X and ARRAY below may be a Python expression too.
+        """
+        assert self.shell is not None
+        names = {**self.shell.user_ns, **(local_ns or {})}
+
+        def number(source: str, option: str) -> object:
+            return (
+                None if (option, source) == ("ulp", "off") else _evaluate(_unquote(source), names)
+            )
+
+        try:
+            arguments = _PARSER.parse_args(_split(line))
+            result = run(arguments, number, lambda source: _operand(source, names), _unquote)
+            if arguments.html is not None:
+                print(f"wrote {result.to_html(_unquote(arguments.html))}")
+            return result.explore() if result.size <= BROWSER_LIMIT else result
+        except InputError as error:
+            print(f"nbdiff: {error}", file=sys.stderr)
+            return None
+
+    nbdiff.__doc__ = f"{inspect.getdoc(nbdiff)}\n\n{_PARSER.format_help()}"
+
+
+def _split(line: str) -> list[str]:
+    """Split at the spaces outside quotes and brackets, and drop a comment."""
+    words, depth = [""], 0
+    for piece in _PIECE.findall(line):
+        if piece == "#" and not words[-1]:
+            break
+        if piece in "\"'":
+            raise InputError(f"a {piece} is never closed in: {line}")
+        depth += (piece in "([{") - (piece in ")]}")
+        if piece.isspace() and depth <= 0:
+            words.append("")
+        else:
+            words[-1] += piece
+    if depth:
+        raise InputError(f"the brackets do not match in: {line}")
+    return [word for word in words if word]
+
+
+def _unquote(source: str) -> str:
+    return source[1:-1] if _QUOTED.fullmatch(source) else source
+
+
+def _operand(source: str, names: dict[str, Any]) -> object:
+    if source in names:
+        return names[source]
+    source = _unquote(source)
+    is_file = os.path.isfile(split_key(source)[0])  # noqa: PTH113 - Path's raises for a long name
+    return source if is_file or _LOOKS_LIKE_A_FILE.search(source) else _evaluate(source, names)
+
+
+def _evaluate(source: str, names: dict[str, Any]) -> object:
+    try:
+        return eval(source, names)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{source} is neither a file nor an expression that works here "
+            f"({type(error).__name__}: {error})."
+        ) from None

@@ -1,0 +1,1 @@
+"""Text, figure, widget and report."""

@@ -1,0 +1,29 @@
+"""The browser's files."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from importlib import resources
+
+_IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+\.js)";\n', re.MULTILINE)
+_NAMED_EXPORT = re.compile(r"^export (?!default)", re.MULTILINE)
+
+
+def read(name: str) -> str:
+    return (resources.files("nbdiff.views") / "static" / name).read_text(encoding="utf-8")
+
+
+@cache
+def script(entry: str) -> str:
+    """Join a module with those it imports: neither a widget nor a file:// page can fetch them."""
+    joined: dict[str, str] = {}
+
+    def add(name: str) -> None:
+        source = read(name)
+        for imported in _IMPORT.findall(source):
+            add(imported)
+        joined.setdefault(name, _NAMED_EXPORT.sub("", _IMPORT.sub("", source)))
+
+    add(entry)
+    return "\n".join(joined.values())

@@ -1,0 +1,150 @@
+"""What the heatmap can show, and the colour scale of each."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from nbdiff.core.arithmetic import Array, FloatArray, modulus
+from nbdiff.core.errors import InputError
+from nbdiff.core.pair import Pair
+from nbdiff.core.rule import Judged
+from nbdiff.core.scan import Scan
+from nbdiff.views import text
+
+_RATIO_RANGE = 100.0  # either side of 1; fixed, so that colours keep their meaning under a slider
+_CLIP = 0.01  # the share of elements left beyond each end of a scale
+
+
+def _plain(values: Array) -> FloatArray:
+    return modulus(values) if values.dtype.kind == "c" else values.astype(np.float64)
+
+
+_MEASURES: dict[str, Callable[[Judged], Array]] = {
+    "ratio": lambda block: block.ratio,
+    "absolute": lambda block: block.error,
+    "signed": lambda block: np.where(block.finite, block.difference, np.nan),
+    "relative": lambda block: block.relative_error,
+    "ulp": lambda block: block.ulps,
+    "violations": lambda block: block.ratio,
+    "actual": lambda block: np.where(block.masks[0], np.nan, _plain(block.actual)),
+    "expected": lambda block: np.where(block.masks[1], np.nan, _plain(block.expected)),
+}
+
+
+@dataclass(frozen=True)
+class Band:
+    """A range of values on one colour ramp."""
+
+    label: str
+    ramp: str
+    low: float
+    high: float
+    log: bool
+    ticks: tuple[str, ...]  # evenly spaced
+
+    def position(self, values: Array) -> FloatArray:
+        """Place values on the ramp, from 0 to 1."""
+        # Halved, so that the width of the widest range does not overflow.
+        scale: Callable[[Array | float], Array] = np.log if self.log else lambda x: np.divide(x, 2)
+        clipped = np.clip(values, self.low, self.high)
+        return np.asarray((scale(clipped) - scale(self.low)) / (scale(self.high) - scale(self.low)))
+
+
+@dataclass(frozen=True)
+class Metric:
+    key: str
+    label: str
+    bands: tuple[Band, ...]  # one for all, or one for passing cells and one for violating ones
+    pools_by_ratio: bool
+
+    def values(self, block: Judged) -> FloatArray:
+        """Where there is no number, a violation gets the top of the scale and the rest get 0."""
+        values = _MEASURES[self.key](block)
+        if block.all_finite:
+            return values
+        return np.where(np.isnan(values), np.where(block.violates, np.inf, 0), values)
+
+    def severity(self, block: Judged) -> FloatArray:
+        """What pooling keeps the highest of."""
+        severity = block.ratio if self.pools_by_ratio else np.abs(self.values(block))
+        return np.where(block.ignored, -1.0, severity)
+
+
+def labels(pair: Pair) -> dict[str, str]:
+    """The metrics that exist for this pair."""
+    actual, expected = text.names(pair)
+    found = {
+        "ratio": "error / allowance",
+        "absolute": "absolute error",
+        "signed": "signed error",
+        "relative": "relative error",
+        "ulp": f"ULP distance ({pair.grid.name})" if pair.grid else "",
+        "violations": "violations",
+        "actual": actual,
+        "expected": expected,
+    }
+    if pair.grid is None:
+        del found["signed"], found["ulp"]
+        found |= {"actual": f"|{actual}|", "expected": f"|{expected}|"}
+    return found
+
+
+def metric(scan: Scan, key: str) -> Metric:
+    known = labels(scan.pair)
+    if not isinstance(key, str) or key not in known:
+        raise InputError(f"there is no metric {key!r} here. Choose from {', '.join(known)}.")
+    by_ratio = key in ("ratio", "violations", "actual", "expected")
+    return Metric(key, known[key], _bands(scan, key), by_ratio)
+
+
+def _bands(scan: Scan, key: str) -> tuple[Band, ...]:
+    if key == "ratio":
+        return (
+            Band("passes", "calm", 1 / _RATIO_RANGE, 1, True, ("≤ 0.01", "0.1", "1")),
+            Band("violates", "hot", 1, _RATIO_RANGE, True, ("1", "10", "≥ 100")),
+        )
+    if key == "violations":
+        return Band("passes", "blank", 0, 1, False, ()), Band("violates", "solid", 0, 1, False, ())
+    if key in ("actual", "expected"):
+        # One scale for both, so that switching between them shows what differs.
+        low, high = _central_range(scan, "expected") or _central_range(scan, "actual") or (0, 1)
+        return (_linear_band(max(abs(low), abs(high)), signed=low < 0),)
+    low, high = _central_range(scan, "absolute" if key == "signed" else key) or (1, 1)
+    if key == "signed":
+        return (_linear_band(high, signed=True),)
+    # Whole decades, and an even number of them, so that the middle tick is round too.
+    top = min(max(math.ceil(math.log10(high)), -300), 308)
+    bottom = top - 2 * min(3, max(1, math.ceil((top - math.log10(low)) / 2)))
+    if key == "ulp" and bottom < 0:
+        bottom, top = 0, top + top % 2 or 2
+    low, middle, high = (float(f"1e{power}") for power in (bottom, (bottom + top) // 2, top))
+    ticks = (f"≤ {low:g}", f"{middle:g}", f"≥ {high:g}")
+    return (
+        Band("passes", "neutral", low, high, True, ticks),
+        Band("violates", "hot", low, high, True, ticks),
+    )
+
+
+def _linear_band(limit: float, *, signed: bool) -> Band:
+    limit = float(f"{min(max(limit, 1e-300), 1e308):.2g}")
+    if signed:
+        return Band("", "diverging", -limit, limit, False, (f"≤ {-limit:g}", "0", f"≥ {limit:g}"))
+    return Band("", "neutral", 0, limit, False, ("0", f"{limit / 2:g}", f"≥ {limit:g}"))
+
+
+def _central_range(scan: Scan, key: str) -> tuple[float, float] | None:
+    """The range of the finite, non-zero values, without the outliers at either end."""
+
+    def usable(block: Judged) -> Array:
+        values = _MEASURES[key](block)
+        return np.asarray(values[np.isfinite(values) & (values != 0) & ~block.excluded])
+
+    values = np.sort(scan.sample(usable))
+    if not len(values):
+        return None
+    cut = int(len(values) * _CLIP)
+    return float(values[cut]), float(values[-1 - cut])

@@ -1,0 +1,109 @@
+// The one view behind both the widget and the report. It knows nothing of where data comes from.
+
+import { selectionPanel, worstTable } from "./details.js";
+import { css, make } from "./dom.js";
+import { heatmap } from "./heatmap.js";
+import { Inspection } from "./inspection.js";
+import { colourBar, legend } from "./legend.js";
+import { countMarked, MASKED, Mark } from "./rule.js";
+import { SETTINGS } from "./settings.js";
+import { counted, verdict, worstText } from "./text.js";
+import { toolbar } from "./toolbar.js";
+
+/** @type {(inspection: Inspection, actions: HTMLElement[]) => Panel} */
+function verdictLine(inspection, actions) {
+  const { scene, data } = inspection;
+  const [badge, count, worst] = [make("span", "badge"), make("div", "count"), make("div", "muted")];
+  const masked = data.flags.reduce((sum, flag) => sum + (flag & MASKED ? 1 : 0), 0);
+  const subject = scene.subject + (masked ? `, ${counted(masked)} masked` : "");
+  const element = make(
+    "div",
+    "heading",
+    {},
+    make("div", "verdict", { role: "status" }, badge, make("div", "", {}, count, worst)),
+    make("div", "actions", {}, make("span", "muted", {}, subject), ...actions),
+  );
+  function update() {
+    const { passed, words } = verdict(scene, data, inspection.settings, inspection.judgement);
+    badge.textContent = badge.dataset.word = passed ? "PASS" : "FAIL";
+    count.textContent = words;
+    worst.textContent = worstText(scene, data, inspection.judgement, inspection.worst[0]);
+  }
+  return { element, update };
+}
+
+/** Light text means a dark page, whichever host or theme made it so.
+ * @param {HTMLElement} root */
+function isDark(root) {
+  const [red, green, blue] = (getComputedStyle(root).color.match(/[\d.]+/g) ?? []).map(Number);
+  return red + green + blue > 384;
+}
+
+/**
+ * @param {HTMLElement} parent
+ * @param {Model} model
+ * @param {Scene} scene
+ * @param {Data} data
+ * @param {HTMLElement[]} actions Buttons that only this host offers.
+ */
+export function mountExplorer(parent, model, scene, data, actions) {
+  let queued = false;
+  // One paint for all the changes of one event, and still within its frame.
+  function schedule() {
+    if (!queued) queueMicrotask(update);
+    queued = true;
+  }
+  const inspection = new Inspection(model, scene, data, schedule);
+  const heading = verdictLine(inspection, actions);
+  const notice = make("div", "notice", { role: "alert" });
+  const root = make("div", "explorer", {}, heading.element, notice);
+  const panels = [heading];
+  if (data.size) {
+    const parts = [toolbar, heatmap, colourBar, legend, selectionPanel, worstTable];
+    panels.push(...parts.map((part) => part(inspection)));
+    const [, tools, map, bar, classes, selection, worst] = panels.map((panel) => panel.element);
+    const sides = [make("div", "main", {}, map, bar), make("div", "side", {}, classes, selection)];
+    root.append(tools, make("div", "body", {}, ...sides), worst);
+  }
+
+  function update() {
+    queued = false;
+    const theme = isDark(root) ? "dark" : "light";
+    inspection.theme = scene.themes[theme];
+    root.dataset.theme = theme;
+    for (const [key, colour] of Object.entries(inspection.theme.colours)) {
+      root.style.setProperty(`--nbdiff-${key}`, css(colour));
+    }
+    for (const panel of panels) panel.update();
+    root.dataset.violations = String(countMarked(inspection.judgement, Mark.VIOLATION));
+  }
+
+  function settingChanged() {
+    notice.textContent = "";
+    schedule();
+  }
+  for (const key of SETTINGS) model.on(`change:${key}`, settingChanged);
+  // The style sheet gives the text colour a transition, so that a change of theme is an event.
+  root.addEventListener("transitionend", (event) => event.target === root && schedule());
+  let width = 0;
+  const observer = new ResizeObserver(() => {
+    if (root.clientWidth !== width) requestAnimationFrame(schedule);
+    width = root.clientWidth;
+  });
+  parent.append(root);
+  observer.observe(root);
+  inspection.selected = inspection.worst[0];
+  update();
+
+  return {
+    inspection,
+    /** @param {string} message */
+    notify(message) {
+      notice.textContent = message;
+    },
+    dispose() {
+      observer.disconnect();
+      for (const key of SETTINGS) model.off(`change:${key}`, settingChanged);
+    },
+  };
+}

@@ -1,0 +1,208 @@
+// The map: its canvas and axes, and what the pointer and keys do on it.
+
+import { describeElement } from "./details.js";
+import { clamp, make } from "./dom.js";
+import { Inspection } from "./inspection.js";
+import { measure } from "./measures.js";
+import { paint } from "./paint.js";
+
+const MAP_HEIGHT = 340;
+const SMALLEST_CELL = 2; // pixels
+const LARGEST_CELL = { height: 48, width: 72 };
+const DRAG_START = 4; // pixels that a click may slip
+
+/** @type {Record<string, number[]>} */
+const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+
+/**
+ * Round indices in a range, each with its place from 0 to 1.
+ * @type {(start: number, length: number, drawn: number, most: number) => number[][]}
+ */
+function axisTicks(start, length, drawn, most) {
+  const least = Math.max(1, length / Math.max(1, most));
+  const decade = 10 ** Math.floor(Math.log10(least));
+  const step = decade * ([1, 2, 5].find((multiple) => multiple * decade >= least) ?? 10);
+  const ticks = [];
+  for (let index = Math.ceil(start / step) * step; index < start + length; index += step) {
+    ticks.push([index, (index - start + 0.5) / drawn]);
+  }
+  return ticks;
+}
+
+/** @type {(plane: Plane, grid: Grid) => string} */
+function caption(plane, grid) {
+  const notes = [];
+  if (plane.rows !== null) notes.push(`axis ${plane.rows} down, axis ${plane.columns} across`);
+  else if (plane.height > 1) notes.push(`axis ${plane.columns} in rows of ${plane.width}`);
+  if (grid.binHeight * grid.binWidth > 1) {
+    notes.push(`worst of each ${grid.binHeight} × ${grid.binWidth}`);
+  }
+  return notes.join(" · ");
+}
+
+/** @param {Inspection} inspection */
+export function heatmap(inspection) {
+  const canvas = make("canvas", "canvas", {
+    tabIndex: 0,
+    role: "img",
+    ariaLabel: "Map of the differences. Plus and minus zoom, and the arrow keys pan.",
+  });
+  canvas.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes the arrow keys
+  const cursor = make("div", "cursor");
+  const tooltip = make("div", "tooltip", { role: "tooltip", hidden: true });
+  const [rowTicks, columnTicks] = [make("div", "row-ticks"), make("div", "column-ticks")];
+  const note = make("span", "");
+  const help = make("span", "help", {}, "Click, then scroll to zoom. Drag to pan.");
+  const frame = make("div", "frame", {}, canvas, cursor, tooltip);
+  const footer = make("div", "caption", {}, note, help);
+  const element = make("div", "map", {}, rowTicks, frame, columnTicks, footer);
+  /** @type {{grid: Grid, cells: Cells}} */
+  let drawn;
+  /** @type {MouseEvent | undefined} */
+  let hovering;
+
+  /** @param {MouseEvent} event */
+  function shares(event) {
+    const box = canvas.getBoundingClientRect();
+    return [(event.clientY - box.top) / box.height, (event.clientX - box.left) / box.width];
+  }
+
+  /** @param {MouseEvent} event */
+  function cellAt(event) {
+    const { rows, columns } = drawn.grid;
+    const [down, across] = shares(event);
+    const row = clamp(Math.floor(down * rows), 0, rows - 1);
+    return row * columns + clamp(Math.floor(across * columns), 0, columns - 1);
+  }
+
+  function showTooltip() {
+    const position = hovering ? drawn.cells.position[cellAt(hovering)] : -1;
+    tooltip.hidden = position < 0;
+    if (!hovering || position < 0) return;
+    tooltip.replaceChildren(describeElement(inspection, position, pooledCount() > 1));
+    const [down, across] = shares(hovering);
+    const [x, y] = [across * canvas.clientWidth, down * canvas.clientHeight];
+    const fits = x + 16 + tooltip.offsetWidth <= element.clientWidth - frame.offsetLeft;
+    const left = fits ? x + 16 : Math.max(-frame.offsetLeft, x - 16 - tooltip.offsetWidth);
+    const top = clamp(y - 12, 0, Math.max(0, canvas.clientHeight - tooltip.offsetHeight));
+    Object.assign(tooltip.style, { left: `${left}px`, top: `${top}px` });
+  }
+
+  function pooledCount() {
+    const { shape, at, rows, columns } = inspection.view.plane;
+    const pooled = shape.filter(
+      (_, axis) => at[axis] === null && axis !== rows && axis !== columns,
+    );
+    return pooled.reduce(
+      (count, length) => count * length,
+      drawn.grid.binHeight * drawn.grid.binWidth,
+    );
+  }
+
+  /** @type {{from: PointerEvent, region: Region, moved: boolean} | undefined} */
+  let drag;
+  canvas.onpointerdown = (from) => {
+    if (from.button !== 0) return;
+    drag = { from, region: inspection.region, moved: false };
+    canvas.setPointerCapture(from.pointerId);
+  };
+  canvas.onpointermove = (event) => {
+    hovering = event;
+    if (drag) {
+      const [dx, dy] = [event.clientX - drag.from.clientX, event.clientY - drag.from.clientY];
+      drag.moved ||= Math.hypot(dx, dy) > DRAG_START;
+      if (drag.moved) {
+        const { region } = drag;
+        const top = region.top - (dy / canvas.clientHeight) * region.height;
+        const left = region.left - (dx / canvas.clientWidth) * region.width;
+        hovering = undefined;
+        inspection.showRegion({ ...region, top, left });
+      }
+    }
+    showTooltip();
+  };
+  canvas.onpointerup = (event) => {
+    const position = drawn.cells.position[cellAt(event)];
+    if (drag && !drag.moved) inspection.select(position < 0 ? undefined : position);
+    drag = undefined;
+  };
+  canvas.onpointercancel = canvas.onpointerleave = () => {
+    hovering = drag = undefined;
+    showTooltip();
+  };
+  canvas.ondblclick = (event) => inspection.zoom(event.shiftKey ? 1 / 2 : 2, shares(event));
+  canvas.addEventListener(
+    "wheel",
+    (event) => {
+      // Someone scrolling through a notebook must not get stuck in the map.
+      if (!event.deltaY || !(event.ctrlKey || event.metaKey || canvas.matches(":focus"))) return;
+      event.preventDefault();
+      inspection.zoom(2 ** clamp(-event.deltaY / 200, -1, 1), shares(event));
+    },
+    { passive: false },
+  );
+  canvas.onkeydown = (event) => {
+    const { region } = inspection;
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.key in ARROWS) {
+      const top = region.top + ARROWS[event.key][0] * Math.ceil(region.height / 4);
+      const left = region.left + ARROWS[event.key][1] * Math.ceil(region.width / 4);
+      inspection.showRegion({ ...region, top, left });
+    } else if (["+", "=", "-"].includes(event.key)) inspection.zoom(event.key === "-" ? 1 / 2 : 2);
+    else if (event.key === "0") inspection.show({ window: null });
+    else if (event.key === "Escape") canvas.blur();
+    else return;
+    event.preventDefault();
+  };
+
+  /** @type {(width: number, height: number) => void} */
+  function labelAxes(width, height) {
+    const { plane } = inspection.view;
+    const { region, rows, columns, binHeight, binWidth } = drawn.grid;
+    const wrapped = plane.rows === null && plane.height > 1;
+    /** @type {(side: string, label: (index: number) => string) => (tick: number[]) => Node} */
+    const tick =
+      (side, label) =>
+      ([index, place]) =>
+        make("span", "", { style: `${side}: ${100 * place}%` }, label(index));
+    const down = axisTicks(region.top, region.height, rows * binHeight, height / 28);
+    const across = axisTicks(region.left, region.width, columns * binWidth, width / 52);
+    const rowLabel = tick("top", (row) => String(wrapped ? row * plane.width : row));
+    rowTicks.replaceChildren(...(plane.rows !== null || wrapped ? down.map(rowLabel) : []));
+    columnTicks.replaceChildren(...across.map(tick("left", (k) => `${wrapped ? "+" : ""}${k}`)));
+    columnTicks.style.width = `${width}px`;
+    note.textContent = caption(plane, drawn.grid);
+  }
+
+  function placeCursor() {
+    const { rows, columns, cellOf } = drawn.grid;
+    const cell = inspection.selected === undefined ? -1 : cellOf[inspection.selected];
+    cursor.hidden = cell < 0;
+    Object.assign(cursor.style, {
+      left: `${(100 * ((cell % columns) + 0.5)) / columns}%`,
+      top: `${(100 * (Math.floor(cell / columns) + 0.5)) / rows}%`,
+      width: `${100 / columns}%`,
+      height: `${100 / rows}%`,
+    });
+  }
+
+  function update() {
+    const { scene, theme, metric, view, data, judgement } = inspection;
+    // A view that is not laid out yet has no width, and is painted again when it gets one.
+    const room = Math.max(120, (element.clientWidth || 560) - rowTicks.offsetWidth);
+    const width = Math.min(room, view.plane.width * LARGEST_CELL.width);
+    const height = Math.min(MAP_HEIGHT, view.plane.height * LARGEST_CELL.height);
+    drawn = inspection.pooled(
+      Math.floor(height / SMALLEST_CELL),
+      Math.floor(width / SMALLEST_CELL),
+    );
+    const highlights = scene.highlights.filter(({ key }) => view.shown.includes(key));
+    const value = measure(data, judgement, metric.key);
+    paint(canvas, width, height, { scene, theme, metric, highlights, value, ...drawn });
+    labelAxes(width, height);
+    placeCursor();
+    showTooltip();
+  }
+
+  return { element, update };
+}

@@ -1,0 +1,101 @@
+// Laying an array of any rank on a plane of cells: views/plane.py's twin.
+
+import { orExtreme } from "./measures.js";
+import { Mark } from "./rule.js";
+
+const NO_VIOLATION = 0xff;
+
+/** @type {(position: number, shape: number[]) => number[]} */
+export function indexOf(position, shape) {
+  let rest = position;
+  const reversed = shape.toReversed().map((length) => {
+    const index = rest % length;
+    rest = (rest - index) / length;
+    return index;
+  });
+  return reversed.reverse();
+}
+
+/** @type {(plane: Plane) => Region} */
+export const wholePlane = ({ height, width }) => ({ top: 0, left: 0, height, width });
+
+/**
+ * The row and column at which an element lies, whether or not its slice is on show.
+ * @type {(plane: Plane, position: number) => [number, number]}
+ */
+export function placeOf(plane, position) {
+  const index = indexOf(position, plane.shape);
+  const along = plane.columns === null ? 0 : index[plane.columns];
+  if (plane.rows !== null) return [index[plane.rows], along];
+  return [Math.floor(along / plane.width), along % plane.width];
+}
+
+/**
+ * Cut a region into at most so many rows and columns of cells.
+ * @type {(plane: Plane, region: Region, mostRows: number, mostColumns: number) => Grid}
+ */
+export function makeGrid(plane, region, mostRows, mostColumns) {
+  const binHeight = Math.ceil(region.height / mostRows);
+  const binWidth = Math.ceil(region.width / mostColumns);
+  const rows = Math.ceil(region.height / binHeight);
+  const columns = Math.ceil(region.width / binWidth);
+  /** @type {(offset: number, length: number, bin: number) => number} */
+  const binOf = (offset, length, bin) =>
+    offset >= 0 && offset < length ? Math.floor(offset / bin) : NaN;
+  /** @param {number} row */
+  const down = (row) => binOf(row - region.top, region.height, binHeight) * columns;
+  /** @param {number} column */
+  const across = (column) => binOf(column - region.left, region.width, binWidth);
+  /** @type {(axis: number, index: number) => number} */
+  const share = (axis, index) => {
+    if (axis === plane.rows) return down(index);
+    if (axis !== plane.columns) return (plane.at[axis] ?? index) === index ? 0 : NaN;
+    if (plane.rows !== null) return across(index);
+    return down(Math.floor(index / plane.width)) + across(index % plane.width);
+  };
+
+  // An element's cell is the sum of one share per axis, so each axis repeats what the later built.
+  const cellOf = new Int32Array(plane.shape.reduce((size, length) => size * length, 1));
+  let built = 1;
+  for (let axis = plane.shape.length - 1; axis >= 0; axis--) {
+    for (let index = plane.shape[axis] - 1; index >= 0; index--) {
+      const added = share(axis, index);
+      const hidden = Number.isNaN(added);
+      for (let at = 0; at < built; at++) {
+        cellOf[index * built + at] = hidden || cellOf[at] < 0 ? -1 : cellOf[at] + added;
+      }
+    }
+    built *= plane.shape[axis];
+  }
+  return { region, binHeight, binWidth, rows, columns, cellOf };
+}
+
+/**
+ * Find the worst element of each cell.
+ * @type {(grid: Grid, judgement: Judgement, severities: Float64Array) => Cells}
+ */
+export function pool({ rows, columns, cellOf }, { marks, error }, severities) {
+  const position = new Int32Array(rows * columns).fill(-1);
+  const highest = new Float64Array(rows * columns).fill(-Infinity);
+  const shared = new Uint8Array(rows * columns).fill(NO_VIOLATION);
+  for (let at = 0; at < cellOf.length; at++) {
+    const cell = cellOf[at];
+    if (cell < 0) continue;
+    const mark = marks[at];
+    const severity = mark & Mark.IGNORED ? -1 : orExtreme(severities[at], mark);
+    if (
+      severity > highest[cell] ||
+      (severity === highest[cell] && error[at] > error[position[cell]])
+    ) {
+      highest[cell] = severity;
+      position[cell] = at;
+    }
+    shared[cell] &= mark | ((mark & Mark.VIOLATION) - 1); // all ones for an element that passes
+  }
+  // A highlight covers a violating cell only if it explains every violation there.
+  const cellMarks = shared.map((common, cell) => {
+    const own = position[cell] < 0 ? 0 : marks[position[cell]];
+    return common === NO_VIOLATION ? own : common | (own & Mark.NONFINITE);
+  });
+  return { position, marks: cellMarks };
+}

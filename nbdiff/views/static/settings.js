@@ -1,0 +1,83 @@
+// Keeps each setting in step with its slider's stop, its box's text and the preset menu.
+// The controls are plain carriers of those: ipywidgets in a notebook, inputs in the report.
+
+import { exactly } from "./text.js";
+
+export const SETTINGS = ["rtol", "atol", "ulp", "near_zero", "boundary", "ignore", "equal_nan"];
+const DECIMAL = /^\+?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+
+/** @type {(model: Model) => Settings} */
+export function readSettings(model) {
+  return /** @type {any} */ (Object.fromEntries(SETTINGS.map((key) => [key, model.get(key)])));
+}
+
+/** @type {(model: Model, values: object) => void} */
+export function assign(model, values) {
+  for (const [key, value] of Object.entries(values)) model.set(key, value);
+  model.save_changes();
+}
+
+/** @type {(key: string, typed: string) => number | null | undefined} undefined if it is invalid */
+function parseSetting(key, typed) {
+  const text = typed.trim();
+  if (key === "ulp" && /^(off|none|)$/i.test(text)) return null;
+  const valid = key === "ulp" ? Number.isSafeInteger : Number.isFinite;
+  return DECIMAL.test(text) && valid(Number(text)) ? Number(text) : undefined;
+}
+
+/** @type {(stops: Slider["stops"], value: number | null) => number} */
+function nearestStop(stops, value) {
+  if (!value) return stops.indexOf(value);
+  const gaps = stops.map((stop) => (stop ? Math.abs(Math.log(stop) - Math.log(value)) : Infinity));
+  return gaps.indexOf(Math.min(...gaps));
+}
+
+/**
+ * Every handler does nothing if the two already agree. That ends each loop, and keeps a typed
+ * value from snapping to the stop that its slider jumps to.
+ * @param {Model} model
+ * @param {(message: string) => void} complain
+ */
+export function bindSettings(model, complain) {
+  /** @type {Controls} */
+  const { sliders, presets } = model.get("controls");
+
+  for (const { key, stops } of sliders) {
+    const [stopKey, textKey] = [`${key}_stop`, `${key}_text`];
+    const show = () => {
+      const value = model.get(key);
+      model.set(stopKey, nearestStop(stops, value));
+      if (parseSetting(key, model.get(textKey)) !== value) {
+        model.set(textKey, value === null ? "off" : exactly(value));
+      }
+      model.save_changes();
+    };
+    model.on(`change:${key}`, show);
+    model.on(`change:${stopKey}`, () => {
+      const stop = model.get(stopKey);
+      if (stop !== nearestStop(stops, model.get(key))) assign(model, { [key]: stops[stop] });
+    });
+    model.on(`change:${textKey}`, () => {
+      const typed = model.get(textKey);
+      const value = parseSetting(key, typed);
+      if (value !== undefined) return assign(model, { [key]: value });
+      if (typed === exactly(model.get(key))) return; // set from Python, past what can be typed
+      const wanted = key === "ulp" ? "a whole number or off" : "a number, 0 or more, such as 1e-3";
+      complain(`${key} must be ${wanted}; got “${typed}”.`);
+      setTimeout(show); // a link passes nothing back while it is delivering
+    });
+    show();
+  }
+
+  /** @param {number} index */
+  const inForce = (index) =>
+    index > 0 && Object.entries(presets[index].values).every(([key, v]) => model.get(key) === v);
+  const showPreset = () => {
+    if (inForce(model.get("preset_index"))) return;
+    assign(model, { preset_index: Math.max(0, [...presets.keys()].findIndex(inForce)) });
+  };
+  model.on("change:preset_index", () => assign(model, presets[model.get("preset_index")].values));
+  // Later, so that a preset's values have all been set.
+  for (const key of SETTINGS) model.on(`change:${key}`, () => queueMicrotask(showPreset));
+  showPreset();
+}

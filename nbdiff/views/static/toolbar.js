@@ -1,0 +1,100 @@
+// Choosing what the map shows: the metric, the two axes, the slices and the zoom.
+
+import { button, clamp, make, menu } from "./dom.js";
+import { Inspection } from "./inspection.js";
+import { indexOf } from "./plane.js";
+
+/** @type {(label: string, ...controls: HTMLElement[]) => HTMLElement} */
+const field = (label, ...controls) =>
+  make("span", "field", {}, make("span", "muted", {}, label), ...controls);
+
+/** @type {(inspection: Inspection, side: "rows" | "columns", axes: number[]) => Panel} */
+function axisPicker(inspection, side, axes) {
+  const { shape } = inspection.scene;
+  const other = side === "rows" ? "columns" : "rows";
+  /** @type {[number, string][]} */
+  const choices = axes.map((axis) => [axis, `axis ${axis} (${shape[axis]})`]);
+  const select = menu(side, choices, (value) => {
+    const before = inspection.view.plane;
+    const plane = { ...before, [side]: Number(value), at: before.at.with(Number(value), null) };
+    if (plane[other] === plane[side]) plane[other] = before[side];
+    [plane.height, plane.width] = [shape[plane.rows ?? 0], shape[plane.columns ?? 0]];
+    inspection.show({ plane, window: null });
+  });
+  const update = () => {
+    select.value = String(inspection.view.plane[side]);
+  };
+  return { element: field(side, select), update };
+}
+
+/** @type {(inspection: Inspection, axis: number) => Panel} */
+function slicer(inspection, axis) {
+  const { shape } = inspection.scene;
+  const last = shape[axis] - 1;
+  /** @param {number | null} index */
+  const slice = (index) => {
+    const { plane } = inspection.view;
+    inspection.show({ plane: { ...plane, at: plane.at.with(axis, index) } });
+  };
+  /** @type {[string, string][]} */
+  const modes = [
+    ["pool", `worst of ${shape[axis]}`],
+    ["slice", "slice"],
+  ];
+  const mode = menu(`axis ${axis}`, modes, (value) => {
+    const focus = inspection.selected ?? inspection.worst[0] ?? 0;
+    slice(value === "pool" ? null : indexOf(focus, shape)[axis]);
+  });
+  const index = make("input", "index", {
+    type: "number",
+    min: "0",
+    max: String(last),
+    ariaLabel: `index along axis ${axis}`,
+    onchange: () => slice(clamp(Math.round(Number(index.value)), 0, last)),
+  });
+  const element = field(`axis ${axis}`, mode, index);
+  function update() {
+    const { rows, columns, at } = inspection.view.plane;
+    element.hidden = axis === rows || axis === columns;
+    index.hidden = at[axis] === null;
+    index.value = String(at[axis] ?? 0);
+    mode.value = at[axis] === null ? "pool" : "slice";
+  }
+  return { element, update };
+}
+
+/** @param {Inspection} inspection */
+export function toolbar(inspection) {
+  const { shape, metrics } = inspection.scene;
+  const metric = menu(
+    "colour by",
+    metrics.map(({ key, label }) => [key, label]),
+    (key) => inspection.show({ metric: key }),
+  );
+  const axes = [...shape.keys()].filter((axis) => shape[axis] > 1);
+  /** @type {Panel[]} */
+  const parts = [];
+  if (axes.length > 1) {
+    parts.push(axisPicker(inspection, "rows", axes), axisPicker(inspection, "columns", axes));
+    parts.push(...axes.map((axis) => slicer(inspection, axis)));
+  }
+  const showAll = () => {
+    const { plane } = inspection.view;
+    inspection.show({ window: null, plane: { ...plane, at: shape.map(() => null) } });
+  };
+  const zoom = make(
+    "span",
+    "zoom",
+    {},
+    button("−", "Zoom out", () => inspection.zoom(1 / 2)),
+    button("+", "Zoom in", () => inspection.zoom(2)),
+    button("All", "Show the whole array", showAll),
+  );
+  const fields = [field("colour", metric), ...parts.map((part) => part.element)];
+  const element = make("div", "toolbar", {}, make("div", "fields", {}, ...fields), zoom);
+  const update = () => {
+    metric.value = inspection.view.metric;
+    for (const part of parts) part.update();
+  };
+  return { element, update };
+}

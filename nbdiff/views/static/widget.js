@@ -1,0 +1,88 @@
+// The notebook's way in: asks the kernel for the data, and mounts the explorer.
+
+import { COLUMN_TYPES, completeData } from "./data.js";
+import { button, make } from "./dom.js";
+import { mountExplorer } from "./explorer.js";
+import { bindSettings } from "./settings.js";
+
+/** @typedef {Model & {send(message: object): void}} WidgetModel */
+
+/** @type {(model: WidgetModel, request: object) => Promise<{reply: any, buffers: ArrayBuffer[]}>} */
+function ask(model, request) {
+  const id = Math.random(); // a reply goes to every view, in every browser tab
+  return new Promise((resolve, reject) => {
+    /** @type {(reply: any, views: DataView<ArrayBuffer>[]) => void} */
+    const listen = (reply, views) => {
+      if (reply.id !== id) return;
+      model.off("msg:custom", listen);
+      if (reply.error) return reject(new Error(reply.error));
+      // Copied, because a typed array must start on a multiple of its element size.
+      const buffers = views.map((v) => v.buffer.slice(v.byteOffset, v.byteOffset + v.byteLength));
+      resolve({ reply, buffers });
+    };
+    model.on("msg:custom", listen);
+    model.send({ ...request, id });
+  });
+}
+
+/** @type {(content: ArrayBuffer, name: string) => void} */
+function download(content, name) {
+  const href = URL.createObjectURL(new Blob([content], { type: "text/html" }));
+  make("a", "", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** @type {(model: WidgetModel, el: HTMLElement) => Promise<ReturnType<typeof mountExplorer>>} */
+async function open(model, el) {
+  const { reply, buffers } = await ask(model, { type: "load" });
+  /** @type {string[][]} */
+  const layout = reply.columns;
+  const columns = layout.map(([name, dtype], k) => [name, new COLUMN_TYPES[dtype](buffers[k])]);
+  const data = completeData(reply.scene.kind, Object.fromEntries(columns));
+  const exporter = button("Export", "Download this explorer as one HTML file", async () => {
+    const { settings, view } = explorer.inspection;
+    exporter.disabled = true;
+    try {
+      const page = await ask(model, { type: "export", settings, view });
+      download(page.buffers[0], "nbdiff-report.html");
+    } catch (error) {
+      explorer.notify(`The export failed. ${error}`);
+    }
+    exporter.disabled = false;
+  });
+  // The picture in the next output is for when this view is gone, and the style goes with it.
+  const still = `.${CSS.escape(model.get("still_class"))}`;
+  const hidden = `${still}, .jp-OutputArea-child:has(${still}) { display: none; }`;
+  el.replaceChildren(make("style", "", {}, hidden));
+  const explorer = mountExplorer(el, model, reply.scene, data, [exporter]);
+  return explorer;
+}
+
+export default () => {
+  /** @type {Set<ReturnType<typeof mountExplorer>>} */
+  const views = new Set();
+  return {
+    /** @param {{model: WidgetModel}} context */
+    initialize({ model }) {
+      bindSettings(model, (message) => {
+        for (const view of views) view.notify(message);
+      });
+    },
+    /** @param {{model: WidgetModel, el: HTMLElement}} context */
+    render({ model, el }) {
+      const waiting = make(
+        "div",
+        "waiting",
+        {},
+        "Waiting for the kernel. If it has restarted, run this cell again.",
+      );
+      el.append(waiting);
+      const opened = open(model, el);
+      opened.then(
+        (view) => views.add(view),
+        (error) => el.replaceChildren(make("div", "notice", {}, `nbdiff could not open. ${error}`)),
+      );
+      return () => opened.then((view) => views.delete(view) && view.dispose());
+    },
+  };
+};

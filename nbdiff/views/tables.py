@@ -1,0 +1,110 @@
+"""A comparison as tables and as JSON."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nbdiff.analysis.statistics import statistics
+from nbdiff.core.arithmetic import Array
+from nbdiff.core.blocks import at_positions, index_of, read
+from nbdiff.core.formats import FORMATS
+from nbdiff.core.pair import Operand
+from nbdiff.core.rule import Mark
+from nbdiff.core.scan import Scan
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def worst_table(scan: Scan, count: int) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.DataFrame(_worst_columns(scan, count))
+
+
+def statistics_table(scan: Scan) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.Series(statistics(scan)).to_frame("value")
+
+
+def as_json(scan: Scan) -> dict[str, Any]:
+    pair, settings, summary = scan.pair, scan.settings, scan.summary
+    columns = _worst_columns(scan, 10)
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    found = {
+        "passed": scan.passed,
+        "size": pair.size,
+        "violations": summary.violations,
+        "max_ratio": summary.worst.ratio,
+        "max_abs_error": summary.max_abs_error,
+        "worst_index": scan.worst_index,
+        "tolerance": asdict(settings.tolerance),
+        "names": pair.names,
+        "shape": pair.shape,
+        "dtypes": (pair.actual.format.name, pair.expected.format.name),
+        "precision": pair.precision.name if pair.precision else None,
+        "etol": settings.etol,
+        "equal_nan": settings.equal_nan,
+        "near_zero": scan.near_zero,
+        "boundary": settings.boundary,
+        "ignore": settings.ignore,
+        "counts": {
+            "ignored": summary.ignored,
+            "masked": summary.masked,
+            "nan": summary.nan,
+            "infinite": summary.infinite,
+            "near_zero": scan.count(Mark.NEAR_ZERO),
+            "boundary": scan.count(Mark.BOUNDARY),
+        },
+        "worst": [dict(zip(columns, row, strict=True)) for row in rows],
+        "stats": statistics(scan),
+    }
+    return {key: _strict(value) for key, value in found.items()}
+
+
+def _worst_columns(scan: Scan, count: int) -> dict[str, Array]:
+    pair, positions = scan.pair, scan.worst_positions(count)
+    # A scalar pair has no axis to select along, so selecting nothing must be said apart.
+    rows = slice(len(positions))
+    found = scan.gather(positions)
+    indices = (index_of(position, pair.shape) for position in positions)
+
+    def values(side: Operand, masked: Array) -> Array:
+        stored = read(side.values, at_positions(positions, pair.shape))
+        wide = {"integer": np.int64, "float": np.float64, "complex": np.complex128}
+        name = stored.dtype.name
+        with np.errstate(invalid="ignore"):
+            plain = stored.astype(name if name in ("bool", "uint64") else wide[FORMATS[name].kind])
+        return np.where(masked, np.array(None), plain.astype(object)) if masked.any() else plain
+
+    columns = {
+        "index": np.fromiter(indices, dtype=object),
+        "actual": values(pair.actual, found.masks[0]),
+        "expected": values(pair.expected, found.masks[1]),
+        "abs_error": found.error,
+        "rel_error": found.relative_error,
+        "ulp": found.ulps,
+        "ratio": found.ratio,
+        "violation": found.violates,
+        "near_zero": found.near_zero,
+        "boundary": found.boundary,
+    }
+    return {name: column[rows] for name, column in columns.items()}
+
+
+def _strict(value: Any) -> Any:
+    """Replace what JSON has no number for."""
+    if isinstance(value, dict):
+        return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
+    if isinstance(value, complex):
+        return [_strict(value.real), _strict(value.imag)]
+    if isinstance(value, float) and not math.isfinite(value):
+        return repr(value)
+    return value

@@ -1,0 +1,136 @@
+"""Numbers and verdicts in words. ``static/text.js`` words them the same way."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from nbdiff.core.pair import Pair
+from nbdiff.core.rule import Judged, Mark
+from nbdiff.core.scan import Scan
+
+
+def printable(name: str) -> str:
+    """Spell out control characters, so that a name cannot fake a line or restyle a terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in name)
+
+
+def names(pair: Pair) -> tuple[str, str]:
+    return printable(pair.names[0]), printable(pair.names[1])
+
+
+def exactly(number: float) -> str:
+    """The shortest text that reads back as this number."""
+    return repr(number).removesuffix(".0")
+
+
+def roughly(number: float, digits: int = 4) -> str:
+    return exactly(float(f"{number:.{digits}g}") if abs(number) < 1e308 else float(number))
+
+
+def ratio_text(ratio: float) -> str:
+    """Five digits, or all of them where five would put a violation at exactly 1."""
+    short = roughly(ratio, 5)
+    return exactly(ratio) if short == "1" else short
+
+
+def prints_as_float32(pair: Pair) -> bool:
+    """Beside another format, float32's shortest digits could make unequal values look equal."""
+    return {side.values.dtype.name for side in (pair.actual, pair.expected)} == {"float32"}
+
+
+def value_texts(block: Judged, at: int) -> tuple[str, str]:
+    """Both values of an element, to full precision."""
+
+    def text(value: complex, masked: bool) -> str:
+        if masked:
+            return "masked"
+        if isinstance(value, complex):
+            return repr(value).strip("()")
+        return exactly(float(str(np.float32(value))) if prints_as_float32(block.pair) else value)
+
+    return (
+        text(block.actual.item(at), block.masks[0].item(at)),
+        text(block.expected.item(at), block.masks[1].item(at)),
+    )
+
+
+def subject(pair: Pair) -> str:
+    """What is compared, as in ``float16 vs float32 (3, 6)``."""
+    dtypes = dict.fromkeys(side.format.name for side in (pair.actual, pair.expected))
+    precision = f" as {pair.precision.name}" if pair.precision else ""
+    return f"{' vs '.join(dtypes)}{precision} {pair.shape}"
+
+
+def verdict(scan: Scan) -> str:
+    """The count and the tolerance, to follow PASS or FAIL."""
+    count, size, tolerance = scan.summary.violations, scan.pair.size, scan.settings.tolerance
+    if scan.all_ignored:
+        return "every element is ignored, so nothing was tested"
+    limits = f"rtol={exactly(tolerance.rtol)}, atol={exactly(tolerance.atol)}"
+    if tolerance.ulp is not None:
+        limits += f", ulp={tolerance.ulp}"
+    if scan.pair.uncertainty is not None:
+        limits += " plus uncertainty"
+    if scan.settings.etol:
+        limits += f" (etol={exactly(scan.settings.etol)})"
+    share = f" ({_percent(count, size)})" if count else ""
+    verb = "exceeds" if count == 1 else "exceed"
+    return f"{count:,} of {size:,} element{'s' * (size != 1)}{share} {verb} {limits}"
+
+
+def worst_element(scan: Scan) -> str | None:
+    if scan.worst_position is None:
+        return None
+    if scan.summary.worst.ratio == scan.summary.worst.error == 0:
+        return "no element differs" + " but for ignored ones" * bool(scan.summary.ignored)
+    element = scan.gather(np.array([scan.worst_position]))
+    parts = [" ".join(side) for side in zip(names(scan.pair), value_texts(element, 0), strict=True)]
+    if math.isfinite(ulps := element.ulps.item()):
+        parts.append(f"{steps_text(ulps)} ULP")
+    if math.isfinite(ratio := element.ratio.item()):
+        parts.append(f"{ratio_text(ratio)}x the allowance")
+    return f"worst {scan.worst_index}: {', '.join(parts)}"
+
+
+def steps_text(ulps: float) -> str:
+    return f"{ulps:,.0f}" if ulps < 1e9 else roughly(ulps)
+
+
+def boundary_label(pair: Pair) -> str:
+    return "possible boundary" if pair.before_rounding is None else "rounding boundary"
+
+
+def summary(scan: Scan) -> str:
+    word = "PASS" if scan.passed else "FAIL"
+    lines = [f"{word}  {verdict(scan)}   {subject(scan.pair)}", worst_element(scan)]
+    if scan.summary.violations:
+        classes = {
+            f"near zero (at most {roughly(scan.near_zero, 3)})": Mark.NEAR_ZERO,
+            f"on a {boundary_label(scan.pair)}": Mark.BOUNDARY,
+            "NaN or infinite": Mark.NONFINITE,
+        }
+        counts = {label: scan.count(mark | Mark.VIOLATION) for label, mark in classes.items()}
+        lines.append(_counts("among the violations", counts))
+    found = scan.summary
+    apart = {
+        "NaN": found.nan,
+        "infinite": found.infinite,
+        "masked": found.masked,
+        "ignored": found.ignored,
+    }
+    lines.append(_counts("counted apart", apart))
+    return "\n".join(filter(None, lines))
+
+
+def _counts(title: str, counts: dict[str, int]) -> str | None:
+    parts = [f"{count:,} {label}" for label, count in counts.items() if count]
+    return f"{title}: {', '.join(parts)}" if parts else None
+
+
+def _percent(count: int, size: int) -> str:
+    share = 100 * count / size
+    if count < size and share > 99.9:
+        return "over 99.9%"
+    return roughly(share, 3 if share >= 10 else 2) + "%"

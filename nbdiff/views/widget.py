@@ -1,0 +1,164 @@
+"""The explorer in a notebook: ipywidgets controls, joined in the browser to an anywidget canvas."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import anywidget
+import ipywidgets as widgets
+import traitlets
+from IPython.display import display
+
+from nbdiff.core.errors import InputError
+from nbdiff.core.scan import Scan
+from nbdiff.views import assets, controls, figure, report, scene, text
+
+Result = TypeVar("Result")
+_SETTINGS = ("rtol", "atol", "ulp", "near_zero", "boundary", "ignore", "equal_nan")
+
+
+def _synced() -> Any:
+    return traitlets.Any().tag(sync=True)
+
+
+class _Canvas(anywidget.AnyWidget):
+    """Holds settings only. Arrays travel as messages, which a saved notebook does not keep.
+
+    static/settings.js keeps each value in step with its slider's stop and its box's text, so that
+    dragging needs no kernel.
+    """
+
+    _esm = assets.script("widget.js")
+    _css = assets.read("explorer.css")
+
+    rtol, rtol_stop, rtol_text = _synced(), _synced(), _synced()
+    atol, atol_stop, atol_text = _synced(), _synced(), _synced()
+    ulp, ulp_stop, ulp_text = _synced(), _synced(), _synced()
+    near_zero, near_zero_stop, near_zero_text = _synced(), _synced(), _synced()
+    boundary, boundary_stop, boundary_text = _synced(), _synced(), _synced()
+    ignore = traitlets.Tuple().tag(sync=True)
+    equal_nan, preset_index = _synced(), _synced()
+    controls, still_class = _synced(), _synced()
+
+
+class Explorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
+    """The live view of a comparison.
+
+    Read, set or observe ``rtol``, ``atol``, ``ulp``, ``near_zero``, ``boundary``, ``ignore`` and
+    ``equal_nan``. ``comparison`` is the result at their current values.
+    """
+
+    rtol, atol, ulp = traitlets.Any(), traitlets.Any(), traitlets.Any()
+    near_zero, boundary = traitlets.Any(), traitlets.Any()
+    ignore, equal_nan = traitlets.Any(), traitlets.Any()
+
+    def __init__(self, scan: Scan, rescan: Callable[..., Scan], replace: Callable[..., Result]):
+        """Both callables take options to lay over the first ones; ``rescan`` reads no data."""
+        if scan.pair.size > scene.BROWSER_LIMIT:
+            raise InputError(
+                f"the explorer holds up to {scene.BROWSER_LIMIT:,} elements, and these arrays have "
+                f"{scan.pair.size:,}. plot() maps them all; or explore a slice around the worst "
+                f"element, {scan.worst_index}."
+            )
+        self._first, self._rescan, self._replace = scan, rescan, replace
+        self._latest: tuple[dict[str, Any], Result] | None = None
+        spec = controls.describe(scan)
+        self._canvas = _Canvas(controls=spec, **controls.state(spec))
+        self._canvas.on_msg(self._answer)
+        self._parts: list[Any] = [self._canvas]
+        super().__init__([self._panel(spec), self._canvas], **spec["initial"])
+        self.add_class("nbdiff-widget")
+        self._canvas.still_class = f"nbdiff-still-{self.model_id}"
+        self._canvas.observe(lambda change: self.set_trait(change.name, change.new), _SETTINGS)
+
+    @property
+    def comparison(self) -> Result:
+        """The comparison at the current settings."""
+        settings = self._settings()
+        if self._latest is None or self._latest[0] != settings:
+            self._latest = settings, self._replace(**settings)
+        return self._latest[1]
+
+    def close(self) -> None:
+        for part in getattr(self, "_parts", ()):
+            part.close()
+        super().close()
+
+    def __repr__(self) -> str:
+        return text.summary(self._current())
+
+    def _ipython_display_(self) -> None:
+        # A picture in the widget's own output would not show once the kernel is gone. This one
+        # does, and the canvas hides it for as long as it is alive.
+        still = figure.still(self._current(), self._canvas.still_class)
+        display(self._repr_mimebundle_() | {"text/plain": "nbdiff explorer"}, raw=True)  # type: ignore[no-untyped-call]
+        display(still, raw=True)  # type: ignore[no-untyped-call]
+
+    def _settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _SETTINGS}
+
+    def _current(self) -> Scan:
+        scan = self._rescan(**self._settings())
+        return self._first if controls.values(scan) == controls.values(self._first) else scan
+
+    @traitlets.validate(*_SETTINGS)
+    def _check(self, proposal: Any) -> Any:
+        name = proposal.trait.name
+        options = controls.values(self._first) | {name: proposal.value}
+        return controls.values(self._rescan(**options))[name]
+
+    @traitlets.observe(*_SETTINGS)
+    def _tell_canvas(self, change: Any) -> None:
+        self._canvas.set_trait(change.name, change.new)
+
+    def _reset(self, _button: object) -> None:
+        with self._canvas.hold_sync():
+            for name, value in controls.values(self._first).items():
+                self.set_trait(name, value)
+
+    def _panel(self, spec: dict[str, Any]) -> Any:
+        rows = []
+        for slider in spec["sliders"]:
+            key, common = (
+                slider["key"],
+                {"disabled": not slider["enabled"], "tooltip": slider["title"]},
+            )
+            box = widgets.Text(description=key, continuous_update=False, **common)
+            track = widgets.IntSlider(max=len(slider["stops"]) - 1, readout=False, **common)
+            self._join(f"{key}_text", box, "value")
+            self._join(f"{key}_stop", track, "value")
+            rows.append(widgets.HBox([box, track]).add_class(f"nbdiff-control-{key}"))
+        names = [preset["name"] for preset in spec["presets"]]
+        menu = widgets.Dropdown(description="preset", options=names)
+        self._join("preset_index", menu, "index")
+        reset = widgets.Button(description="Reset", tooltip="Return to the first settings")
+        reset.on_click(self._reset)
+        rows.append(widgets.HBox([menu, reset]))
+        panel = widgets.Box(rows).add_class("nbdiff-controls")
+        self._parts += [panel, reset, *rows]
+        return panel
+
+    def _join(self, name: str, control: Any, trait: str) -> None:
+        control.set_trait(trait, getattr(self._canvas, name))
+        self._parts += [widgets.jslink((self._canvas, name), (control, trait)), control]
+
+    def _answer(self, _canvas: object, request: dict[str, Any], _buffers: object) -> None:
+        reply: dict[str, Any] = {"id": request["id"]}
+        buffers: list[Any] = []
+        try:
+            if request["type"] == "export":
+                # The request carries its settings: the last of a drag may still be on its way.
+                buffers = [
+                    report.render(self._rescan(**request["settings"]), request["view"]).encode()
+                ]
+            else:
+                columns = scene.columns(self._first)
+                reply["scene"] = scene.describe(self._first)
+                reply["columns"] = [[name, column.dtype.name] for name, column in columns.items()]
+                buffers = [column.data for column in columns.values()]
+        except Exception as error:
+            reply["error"] = f"{type(error).__name__}: {error}"
+            raise
+        finally:
+            self._canvas.send(reply, buffers)
