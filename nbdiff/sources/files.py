@@ -33,7 +33,7 @@ def load(
     key = key_in_path if key is None else key
     with _reading(file), file.open("rb") as stream:
         magic = stream.read(len(npy.MAGIC_PREFIX))
-    if magic.startswith(_ZIP_MAGIC):
+    if magic and _ZIP_MAGIC.startswith(magic[:2]):
         archive = _Archive(file, dtype)
         if key is not None and key not in archive:
             raise InputError(f"{file} has no array {key!r}. It holds: {_listing(archive)}.")

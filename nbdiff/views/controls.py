@@ -8,7 +8,6 @@ from typing import Any
 
 from nbdiff.core.presets import PRESETS
 from nbdiff.core.scan import Scan
-from nbdiff.views import text
 
 # Ten round numbers per decade, about evenly spaced in the logarithm.
 _MANTISSAS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
@@ -75,7 +74,7 @@ def state(spec: dict[str, Any]) -> dict[str, Any]:
     for slider in spec["sliders"]:
         key = slider["key"]
         found[f"{key}_stop"] = slider["stops"].index(found[key])
-        found[f"{key}_text"] = "off" if found[key] is None else text.exactly(found[key])
+        found[f"{key}_text"] = ""
     return found
 
 

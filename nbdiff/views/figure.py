@@ -31,10 +31,20 @@ _SIZE = (880, 520)
 _MAP = (72, 92, 560, 320)  # left, top, width, height
 _BAR = (72, 474, 560, 10)
 _MOST_CELLS = (_MAP[3] // 2, _MAP[2] // 2)
-_LARGEST_CELL = (48, 72)
+_LARGEST_CELL = (48, 96)
 _LINE_LENGTH = 118
 _INK, _MUTED, _STRIPE, _PASS, _FAIL = "#1f2328", "#636a73", "#c9ccd1", "#0a6b52", "#b5161b"
 _MARKERS = {"square": "s", "ring": "o", "diamond": "D", "hollow_diamond": "D", "cross": "X"}
+_NOTABLE = Mark.VIOLATION | Mark.IGNORED | Mark.NONFINITE
+_OVERLAY: dict[str, Any] = {"scalex": False, "scaley": False, "clip_on": False, "zorder": 3}
+_WORST: dict[str, Any] = {
+    "ls": "none",
+    "marker": "s",
+    "ms": 14,
+    "mfc": "none",
+    "mec": _INK,
+    "gid": "worst",
+}
 # Users' names are not TeX, and their own style must not move or hide anything.
 _STYLE = ["default", {"text.parse_math": False, "font.size": 9, "hatch.linewidth": 0.6}]
 
@@ -130,8 +140,12 @@ def _draw_map(
             # On a two-band scale the colour already says it, except under the colour of NaN.
             unsaid = len(metric.bands) == 1 or cells.marks & Mark.NONFINITE != 0
             _outline(axes, cells, members & unsaid)
-        elif roomy or np.count_nonzero(members) <= RARE:
+        elif roomy:
             _draw_glyphs(axes, cells, members, highlight)
+        elif np.count_nonzero(notable := members & (cells.marks & _NOTABLE != 0)) <= RARE:
+            _draw_glyphs(axes, cells, notable, highlight)
+    if scan.summary.worst.ratio:
+        axes.plot(*_centres(cells, cells.position == scan.worst_position), **_WORST, **_OVERLAY)
     _label_axes(axes, plane, cells)
 
 
@@ -183,15 +197,7 @@ def _glyph_style(highlight: Highlight) -> dict[str, Any]:
 
 
 def _draw_glyphs(axes: Axes, cells: Cells, members: Array, highlight: Highlight) -> None:
-    axes.plot(
-        *_centres(cells, members),
-        scalex=False,
-        scaley=False,
-        clip_on=False,
-        zorder=3,
-        gid=highlight.key,
-        **_glyph_style(highlight),
-    )
+    axes.plot(*_centres(cells, members), gid=highlight.key, **_glyph_style(highlight), **_OVERLAY)
 
 
 def _label_axes(axes: Axes, plane: Plane, cells: Cells) -> None:
@@ -217,14 +223,18 @@ def _label_axes(axes: Axes, plane: Plane, cells: Cells) -> None:
 
 def _draw_colour_bar(figure: Figure, metric: metrics.Metric) -> None:
     left, top, width, height = _BAR
-    gap = 44
+    gap = 24
     each = (width - gap * (len(metric.bands) - 1)) / len(metric.bands)
     for number, band in enumerate(metric.bands):
         axes = _axes(figure, left + number * (each + gap), top, each, height)
         axes.imshow(LIGHT.ramp(band.ramp)[None], extent=(0, 1, 0, 1), aspect="auto")
         axes.set_xticks(np.linspace(0, 1, len(band.ticks)), band.ticks)
+        for label, side in zip(axes.get_xticklabels(), ("left", "center", "right"), strict=False):
+            label.set(ha=side)
         axes.set_yticks([])
-        title = ": ".join(filter(None, (band.label, _clipped(metric.label, 60))))
+        title = ": ".join(
+            filter(None, (band.label, _clipped(metric.label, 60) if band.ticks else ""))
+        )
         axes.set_title(title, loc="left", size=8, color=_MUTED, pad=3)
 
 
@@ -240,6 +250,8 @@ def _draw_legend(figure: Figure, scan: Scan, classes: list[Highlight]) -> None:
         if failing and highlight.mark != Mark.VIOLATION:
             label += f"\n{failing:,} violating"
         handles.append(Line2D([], [], label=label, **_glyph_style(highlight)))
+    if scan.summary.worst.ratio:
+        handles.append(Line2D([], [], label="worst element", **_WORST))
     if scan.summary.ignored:
         handles.append(Patch(label=f"ignored: {scan.summary.ignored:,}", **_striped()))
     corner = ((_MAP[0] + _MAP[2] + 14) / _SIZE[0], 1 - _MAP[1] / _SIZE[1])
@@ -252,3 +264,5 @@ def _draw_legend(figure: Figure, scan: Scan, classes: list[Highlight]) -> None:
         borderaxespad=0,
         labelcolor=_INK,
     )
+    note = "Small cells take a glyph's colour:\nsolid where they fail."
+    _write(figure, _MAP[0] + _MAP[2] + 20, _BAR[1] - 12, note, color=_MUTED, size=8)

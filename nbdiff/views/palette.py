@@ -89,7 +89,7 @@ class Highlight:
 
 
 GLYPH_CELL = 12  # pixels; a smaller cell has no room for a glyph
-RARE = 40  # so few cells of a class get glyphs at any size, or they would be missed
+RARE = 40  # so few failing cells of a class get glyphs at any size, or they would be missed
 
 
 def highlights(scan: Scan) -> list[Highlight]:

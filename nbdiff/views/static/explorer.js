@@ -13,27 +13,46 @@ import { toolbar } from "./toolbar.js";
 /** @type {(inspection: Inspection, actions: HTMLElement[]) => Panel} */
 function verdictLine(inspection, actions) {
   const { scene, data } = inspection;
-  const [badge, count, worst] = [make("span", "badge"), make("div", "count"), make("div", "muted")];
+  const [badge, count, worst] = [
+    make("span", "badge"),
+    make("div", "count"),
+    make("div", "culprit"),
+  ];
   const masked = data.flags.reduce((sum, flag) => sum + (flag & MASKED ? 1 : 0), 0);
   const subject = scene.subject + (masked ? `, ${counted(masked)} masked` : "");
   const element = make(
     "div",
     "heading",
     {},
-    make("div", "verdict", { role: "status" }, badge, make("div", "", {}, count, worst)),
-    make("div", "actions", {}, make("span", "muted", {}, subject), ...actions),
+    make(
+      "div",
+      "verdict",
+      { role: "status" },
+      badge,
+      count,
+      make("span", "subject", {}, subject),
+      worst,
+    ),
+    ...actions,
   );
   function update() {
     const { passed, words } = verdict(scene, data, inspection.settings, inspection.judgement);
     badge.textContent = badge.dataset.word = passed ? "PASS" : "FAIL";
-    count.textContent = words;
-    worst.textContent = worstText(scene, data, inspection.judgement, inspection.worst[0]);
+    count.textContent = count.title = words;
+    worst.textContent = worst.title = worstText(
+      scene,
+      data,
+      inspection.judgement,
+      inspection.worst[0],
+    );
   }
   return { element, update };
 }
 
-/** Light text means a dark page, whichever host or theme made it so.
- * @param {HTMLElement} root */
+/**
+ * Light text means a dark page, whichever host or theme made it so.
+ * @param {HTMLElement} root
+ */
 function isDark(root) {
   const [red, green, blue] = (getComputedStyle(root).color.match(/[\d.]+/g) ?? []).map(Number);
   return red + green + blue > 384;
@@ -92,7 +111,6 @@ export function mountExplorer(parent, model, scene, data, actions) {
   });
   parent.append(root);
   observer.observe(root);
-  inspection.selected = inspection.worst[0];
   update();
 
   return {

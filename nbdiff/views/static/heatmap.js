@@ -8,7 +8,7 @@ import { paint } from "./paint.js";
 
 const MAP_HEIGHT = 340;
 const SMALLEST_CELL = 2; // pixels
-const LARGEST_CELL = { height: 48, width: 72 };
+const LARGEST_CELL = { height: 48, width: 96 };
 const DRAG_START = 4; // pixels that a click may slip
 
 /** @type {Record<string, number[]>} */

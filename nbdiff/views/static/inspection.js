@@ -32,6 +32,8 @@ export class Inspection {
     cells: lastResult(),
   };
   #buffers;
+  /** @type {number | undefined} */
+  #chosen;
 
   /**
    * @param {Model} model
@@ -46,8 +48,6 @@ export class Inspection {
     this.changed = changed;
     this.view = scene.view;
     this.theme = scene.themes.light;
-    /** @type {number | undefined} */
-    this.selected = undefined;
     this.#buffers = emptyJudgement(data.size);
   }
 
@@ -68,6 +68,11 @@ export class Inspection {
 
   get worst() {
     return this.#judged.worst;
+  }
+
+  /** @returns {number | undefined} The element that was clicked, or else the worst. */
+  get selected() {
+    return this.#chosen ?? this.worst[0];
   }
 
   get metric() {
@@ -100,7 +105,7 @@ export class Inspection {
 
   /** @param {number | undefined} position */
   select(position) {
-    this.selected = position;
+    this.#chosen = position;
     this.changed();
   }
 
@@ -116,7 +121,7 @@ export class Inspection {
 
   /**
    * Zoom in by a factor, about a point given as fractions of the map. By default that is the
-   * selected element, or the worst, if it is on show.
+   * selected element, if it is on show.
    * @type {(factor: number, about?: number[]) => void}
    */
   zoom(factor, about = this.#focus()) {
@@ -140,7 +145,7 @@ export class Inspection {
 
   #focus() {
     const { top, left, height, width } = this.region;
-    const [row, column] = placeOf(this.view.plane, this.selected ?? this.worst[0] ?? 0);
+    const [row, column] = placeOf(this.view.plane, this.selected ?? 0);
     const about = [(row + 0.5 - top) / height, (column + 0.5 - left) / width];
     return about.every((share) => share >= 0 && share <= 1) ? about : [0.5, 0.5];
   }

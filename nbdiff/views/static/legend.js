@@ -84,6 +84,7 @@ export function legend(inspection) {
     "table",
     "legend",
     {},
+    make("caption", "", {}, "Small cells take a glyph’s colour: solid where they fail."),
     make("thead", "", {}, make("tr", "", {}, ...labels)),
     make("tbody", "", {}, ...rows.map((row) => row.element), ignored),
   );

@@ -119,6 +119,7 @@ export function paint(canvas, width, height, picture) {
     for (let k = 1; k < grid.rows; k++) context.fillRect(0, Math.round(k * cellHeight), width, 1);
   }
 
+  const notable = Mark.VIOLATION | Mark.IGNORED | Mark.NONFINITE;
   for (const highlight of picture.highlights) {
     const outlined = roomy && highlight.mark === Mark.VIOLATION;
     // On a two-band scale the colour already says it, except under the colour of NaN.
@@ -126,7 +127,8 @@ export function paint(canvas, width, height, picture) {
     const most = roomy ? Infinity : scene.rare;
     const centres = [];
     for (let cell = 0; cell < cells.marks.length && centres.length <= most; cell++) {
-      if ((cells.marks[cell] & wanted) !== wanted) continue;
+      const marks = cells.marks[cell];
+      if ((marks & wanted) !== wanted || !(roomy || marks & notable)) continue;
       const [row, column] = [Math.floor(cell / grid.columns), cell % grid.columns];
       centres.push([(column + 0.5) * cellWidth, (row + 0.5) * cellHeight]);
     }

@@ -1,9 +1,10 @@
 // Keeps each setting in step with its slider's stop, its box's text and the preset menu.
 // The controls are plain carriers of those: ipywidgets in a notebook, inputs in the report.
 
-import { exactly } from "./text.js";
+import { exactly, roughly } from "./text.js";
 
 export const SETTINGS = ["rtol", "atol", "ulp", "near_zero", "boundary", "ignore", "equal_nan"];
+const BOX_LENGTH = 11;
 const DECIMAL = /^\+?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 /** @type {(model: Model) => Settings} */
@@ -17,9 +18,18 @@ export function assign(model, values) {
   model.save_changes();
 }
 
+/**
+ * A box is too narrow for 17 digits, and would cut off the exponent.
+ * @param {number | null} value
+ */
+function boxText(value) {
+  if (value === null) return "off";
+  return exactly(value).length > BOX_LENGTH ? `≈${roughly(value)}` : exactly(value);
+}
+
 /** @type {(key: string, typed: string) => number | null | undefined} undefined if it is invalid */
 function parseSetting(key, typed) {
-  const text = typed.trim();
+  const text = typed.replace("≈", "").trim();
   if (key === "ulp" && /^(off|none|)$/i.test(text)) return null;
   const valid = key === "ulp" ? Number.isSafeInteger : Number.isFinite;
   return DECIMAL.test(text) && valid(Number(text)) ? Number(text) : undefined;
@@ -47,9 +57,7 @@ export function bindSettings(model, complain) {
     const show = () => {
       const value = model.get(key);
       model.set(stopKey, nearestStop(stops, value));
-      if (parseSetting(key, model.get(textKey)) !== value) {
-        model.set(textKey, value === null ? "off" : exactly(value));
-      }
+      if (parseSetting(key, model.get(textKey)) !== value) model.set(textKey, boxText(value));
       model.save_changes();
     };
     model.on(`change:${key}`, show);
@@ -59,13 +67,14 @@ export function bindSettings(model, complain) {
     });
     model.on(`change:${textKey}`, () => {
       const typed = model.get(textKey);
+      if (typed === boxText(model.get(key))) return;
       const value = parseSetting(key, typed);
       if (value !== undefined) return assign(model, { [key]: value });
-      if (typed === exactly(model.get(key))) return; // set from Python, past what can be typed
       const wanted = key === "ulp" ? "a whole number or off" : "a number, 0 or more, such as 1e-3";
       complain(`${key} must be ${wanted}; got “${typed}”.`);
       setTimeout(show); // a link passes nothing back while it is delivering
     });
+    model.set(textKey, boxText(model.get(key)));
     show();
   }
 

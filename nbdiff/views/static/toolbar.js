@@ -42,7 +42,7 @@ function slicer(inspection, axis) {
     ["slice", "slice"],
   ];
   const mode = menu(`axis ${axis}`, modes, (value) => {
-    const focus = inspection.selected ?? inspection.worst[0] ?? 0;
+    const focus = inspection.selected ?? 0;
     slice(value === "pool" ? null : indexOf(focus, shape)[axis]);
   });
   const index = make("input", "index", {

@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "notebooks" / "data"
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def requantize():
+    """The arguments of MXNet's failing int8 requantize test."""
+    with np.load(DATA / "mxnet_requantize.npz") as arrays:
+        return {**arrays, "rtol": 1e-5, "atol": 1e-20}
+
+
+@pytest.fixture
+def tiny_blocks(monkeypatch):
+    """Send small arrays through many blocks, and through the threads."""
+    monkeypatch.setattr("nbdiff.core.blocks.BLOCK_SIZE", 7)
