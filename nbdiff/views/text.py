@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from decimal import ROUND_HALF_UP, Context
 
 import numpy as np
 
@@ -26,7 +27,8 @@ def exactly(number: float) -> str:
 
 
 def roughly(number: float, digits: int = 4) -> str:
-    return exactly(float(f"{number:.{digits}g}") if abs(number) < 1e308 else float(number))
+    rounded = Context(digits, ROUND_HALF_UP).create_decimal(number)  # as JavaScript rounds
+    return exactly(float(rounded if abs(number) < 1e308 else number))
 
 
 def ratio_text(ratio: float) -> str:
@@ -47,7 +49,7 @@ def value_texts(block: Judged, at: int) -> tuple[str, str]:
         if masked:
             return "masked"
         if isinstance(value, complex):
-            return repr(value).strip("()")
+            return f"{exactly(value.real)}+{exactly(value.imag)}j".replace("+-", "-")
         return exactly(float(str(np.float32(value))) if prints_as_float32(block.pair) else value)
 
     return (

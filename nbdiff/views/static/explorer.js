@@ -53,9 +53,9 @@ function verdictLine(inspection, actions) {
  * Light text means a dark page, whichever host or theme made it so.
  * @param {HTMLElement} root
  */
-function isDark(root) {
+function themeOf(root) {
   const [red, green, blue] = (getComputedStyle(root).color.match(/[\d.]+/g) ?? []).map(Number);
-  return red + green + blue > 384;
+  return red + green + blue > 384 ? "dark" : "light";
 }
 
 /**
@@ -87,7 +87,7 @@ export function mountExplorer(parent, model, scene, data, actions) {
 
   function update() {
     queued = false;
-    const theme = isDark(root) ? "dark" : "light";
+    const theme = themeOf(root);
     inspection.theme = scene.themes[theme];
     root.dataset.theme = theme;
     for (const [key, colour] of Object.entries(inspection.theme.colours)) {
@@ -102,8 +102,12 @@ export function mountExplorer(parent, model, scene, data, actions) {
     schedule();
   }
   for (const key of SETTINGS) model.on(`change:${key}`, settingChanged);
-  // The style sheet gives the text colour a transition, so that a change of theme is an event.
-  root.addEventListener("transitionend", (event) => event.target === root && schedule());
+  // Notebook hosts mark a change of theme on the body; the report follows the system's.
+  const systemTheme = matchMedia("(prefers-color-scheme: dark)");
+  const themeChanged = () => themeOf(root) === root.dataset.theme || schedule();
+  const hostTheme = new MutationObserver(themeChanged);
+  hostTheme.observe(document.body, { attributes: true });
+  systemTheme.addEventListener("change", themeChanged);
   let width = 0;
   const observer = new ResizeObserver(() => {
     if (root.clientWidth !== width) requestAnimationFrame(schedule);
@@ -121,6 +125,8 @@ export function mountExplorer(parent, model, scene, data, actions) {
     },
     dispose() {
       observer.disconnect();
+      hostTheme.disconnect();
+      systemTheme.removeEventListener("change", themeChanged);
       for (const key of SETTINGS) model.off(`change:${key}`, settingChanged);
     },
   };

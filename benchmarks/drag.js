@@ -1,0 +1,29 @@
+/**
+ * Drag an ipywidgets slider back and forth. Resolves to the milliseconds from each mouse move
+ * until the frame that shows its new count has been drawn.
+ * @param {HTMLElement} handle
+ * @param {number} moves
+ */
+export default async function drag(handle, moves) {
+  const explorer = handle.closest(".nbdiff-widget")?.querySelector(".nbdiff-explorer");
+  const { x, y } = handle.getBoundingClientRect();
+  /** @type {(type: string, shift: number) => void} */
+  const mouse = (type, shift) => {
+    const where = { clientX: x + shift, clientY: y, buttons: 1, bubbles: true };
+    handle.dispatchEvent(new MouseEvent(type, where));
+  };
+  const times = [];
+  mouse("mousedown", 0);
+  for (let move = 0; move < moves; move++) {
+    const before = explorer?.getAttribute("data-violations");
+    const start = performance.now();
+    mouse("mousemove", (move % 2 ? 1 : -1) * (4 + (move % 7)));
+    do await new Promise(requestAnimationFrame);
+    while (explorer?.getAttribute("data-violations") === before);
+    await new Promise((resolve) => setTimeout(resolve)); // runs once the frame is drawn
+    times.push(performance.now() - start);
+    await new Promise((resolve) => setTimeout(resolve, 50 + 17 * Math.random()));
+  }
+  mouse("mouseup", 0);
+  return times;
+}

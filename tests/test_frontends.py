@@ -1,0 +1,146 @@
+"""The command line and the magic."""
+
+import json
+import os
+import subprocess
+import sys
+
+import ml_dtypes
+import numpy as np
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+
+from nbdiff.frontends.arguments import Parser
+from nbdiff.frontends.cli import main
+from nbdiff.options import Options
+
+
+@pytest.fixture(autouse=True)
+def _files(tmp_path, monkeypatch, requantize):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    np.save("a.npy", requantize["actual"])
+    np.save("my b.npy", requantize["expected"])
+    np.savez("case.npz", **requantize)
+
+
+def test_every_option_has_a_flag():
+    flags = vars(Parser("", "", "").parse_args(["a", "b"]))
+    assert Options.__annotations__.keys() <= flags.keys()
+
+
+@pytest.mark.parametrize(
+    ("flags", "status"),
+    [
+        ("", 1),
+        ("--atol 1", 0),
+        ("--ulp 1", 0),
+        ("--ulp off", 1),
+        ("--etol 1e-3", 0),
+        ("--uncertainty 1", 0),
+        ("--unrounded case.npz:unrounded --ignore nan,boundary", 0),
+        ("--near-zero 64 --ignore near-zero", 0),
+    ],
+)
+def test_the_exit_status_is_the_verdict(flags, status, capsys):
+    assert main(["a.npy", "my b.npy", *flags.split()]) == status
+    assert capsys.readouterr().out.startswith(["PASS", "FAIL"][status])
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("a.npy", "required: EXPECTED"),
+        ("a.npy absent.npy", "no such file: absent.npy"),
+        ("a.npy case.npz", "Name one"),
+        ("a.npy a.npy --rtol -1e-3", "rtol must be"),
+        ("a.npy a.npy --atol tiny", "atol must be"),
+        ("a.npy a.npy --fast", "unrecognized"),
+        ("a.npy a.npy --html absent/report.html", "cannot write"),
+    ],
+)
+def test_bad_input_exits_with_2_and_a_message(line, cause, capsys):
+    assert main(line.split()) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_dtype_reads_a_bfloat16_file_beside_a_float32_one():
+    np.save("low.npy", np.array([1.01], ml_dtypes.bfloat16))
+    np.save("high.npy", np.float32([1.01]))
+    assert main(["low.npy", "high.npy", "--dtype", "bfloat16", "--ulp", "0"]) == 0
+
+
+def run_module(*arguments, **environment):
+    command = [sys.executable, "-m", "nbdiff", "a.npy", "my b.npy", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+
+
+def test_json_alone_goes_to_standard_output(tmp_path):
+    done = run_module("--json", "--html", "out.html")
+    assert (done.returncode, json.loads(done.stdout)["worst_index"]) == (1, [0, 3, 8, 0])
+    assert "a.npy against my b.npy" in (tmp_path / "out.html").read_text("utf-8")
+
+
+def test_a_name_that_the_terminal_cannot_print_is_no_crash():
+    done = run_module("--atol", "1", "--names", "é", "b", PYTHONIOENCODING="ascii")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.fixture
+def shell(requantize):
+    shell = InteractiveShell.instance()
+    shell.run_line_magic("load_ext", "nbdiff")
+    shell.push(
+        {"np": np, "a": requantize["actual"], "b": requantize["expected"], "case": requantize}
+    )
+    return shell
+
+
+@pytest.mark.parametrize(
+    ("line", "violations"),
+    [
+        ("a b", 1),
+        ("a b --rtol 1e-3 --atol 0 --ulp 2  # loose", 0),
+        ("a[0, 3] case['expected'][0, 3]", 1),
+        ("(a[1] + 1) 'b[1] * 1'", 400),
+        ('a.npy "my b.npy"', 1),
+        ("case.npz:actual b --unrounded case['unrounded'] --ignore boundary", 0),
+        ("a b --atol {np.int8: 2**0}", 0),
+        ("a b --where (a > 0) --no-equal-nan", 0),
+    ],
+)
+def test_the_magic_takes_variables_expressions_and_paths(shell, line, violations):
+    assert shell.run_line_magic("nbdiff", line).comparison.violations == violations
+
+
+def test_the_magic_sees_local_variables(shell):
+    shell.run_cell("def check(local):\n    found = %nbdiff local b\n    return found")
+    assert shell.user_ns["check"](shell.user_ns["b"]).comparison.passed
+
+
+def test_the_magic_writes_a_report(shell, tmp_path):
+    shell.run_line_magic("nbdiff", 'a b --names kernel "the reference" --html "my out.html"')
+    assert "kernel against the reference" in (tmp_path / "my out.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("", "%nbdiff?"),
+        ("a missing", "NameError"),
+        ("a missing.npy", "no such file"),
+        ("a b[0]", "shapes differ"),
+        ("a 'b", "never closed"),
+        ("a b[0", "brackets"),
+        ("a b --rtol -1", "rtol must be"),
+    ],
+)
+def test_the_magic_prints_bad_input_with_no_traceback(shell, line, cause, capsys):
+    assert shell.run_line_magic("nbdiff", line) is None
+    assert cause in capsys.readouterr().err
+
+
+def test_the_magic_explains_itself(shell):
+    explanation = shell.object_inspect_text("%nbdiff")
+    assert "%nbdiff numerical backward" in explanation
+    assert "--unrounded" in explanation

@@ -1,0 +1,30 @@
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from tests.conftest import ROOT
+
+CLAIMS = {
+    "tour": ["2 of 300 elements", "8.3679x the allowance", "bfloat16 vs float64 (20, 30)"],
+    "mxnet_failures": [
+        "input spread of row (6, 3): 0.048\nleast of all rows: 0.048",
+        "1562.5x the allowance\namong the violations: 1 on a rounding boundary",
+        "{'atol': 1}: passes the tie: True, hides the bug: True",
+        "{'ignore': 'boundary'}: passes the tie: True, hides the bug: False",
+        "b * b = 1.989e-06, in float16 1.967e-06",
+        "1.6096x the allowance",
+        "PASS  0 of 24 elements exceed rtol=0.05",
+    ],
+}
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_the_notebook_runs_and_shows_what_it_claims(path, tmp_path, monkeypatch):
+    for name in ("IPYTHONDIR", "JUPYTER_DATA_DIR"):
+        monkeypatch.setenv(name, str(tmp_path))
+    notebook = nbformat.read(path, 4)
+    NotebookClient(notebook, timeout=120, resources={"metadata": {"path": path.parent}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert [output for output in outputs if output.get("name") == "stderr"] == []
+    shown = "".join(output.get("text") or output["data"]["text/plain"] for output in outputs)
+    assert [claim for claim in CLAIMS[path.stem] if claim not in shown] == []

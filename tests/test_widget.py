@@ -1,0 +1,55 @@
+"""The widget's Python side. tests/browser has the rest."""
+
+import json
+
+import numpy as np
+import pytest
+from ipywidgets.embed import dependency_state
+
+from nbdiff import InputError, compare, explore
+
+
+def test_the_comparison_follows_the_traits(requantize):
+    explorer = explore(**requantize)
+    assert (explorer.rtol, explorer.atol, explorer.ulp) == (1e-5, 1e-20, None)
+    before = explorer.comparison
+    for name, value in [("atol", 1), ("ulp", 1), ("rtol", 0.02), ("ignore", "boundary")]:
+        first = getattr(explorer, name)
+        setattr(explorer, name, value)
+        assert explorer.comparison.passed
+        setattr(explorer, name, first)
+        assert not explorer.comparison.passed
+    assert before.tolerance.atol == 1e-20
+
+
+def test_a_bad_value_is_refused_and_changes_nothing():
+    explorer = explore([1], [2], atol=0.5)
+    for name, value in [("atol", -1), ("ulp", 0.5), ("ignore", "boundary")]:
+        with pytest.raises(InputError):
+            setattr(explorer, name, value)
+    assert (explorer.atol, explorer.ulp, explorer.ignore) == (0.5, None, ())
+
+
+def test_explorers_of_one_comparison_are_independent():
+    result = compare([1], [2])
+    first, second = result.explore(), result.explore()
+    first.atol = 1
+    assert (first.comparison.passed, second.comparison.passed, result.passed) == (
+        True,
+        False,
+        False,
+    )
+
+
+def test_saved_widget_state_does_not_grow_with_the_arrays(rng):
+    small, large = (
+        len(json.dumps(dependency_state(explore(*rng.random((2, n)))))) for n in (10, 10**5)
+    )
+    assert large < small + 1000
+
+
+def test_arrays_past_the_limit_are_refused_with_where_to_look():
+    actual = np.zeros(2**22 + 1, np.int8)
+    actual[77] = 1
+    with pytest.raises(InputError, match=r"4,194,304 elements.*\(77,\)"):
+        explore(actual, 0)
