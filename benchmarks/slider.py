@@ -7,7 +7,7 @@ from pathlib import Path
 from tests.browser import harness
 
 MOVES = 41
-DRAG = (Path(__file__).parent / "drag.js").read_text().replace("export default", "")
+DRAG = f"({(Path(__file__).parent / 'drag.js').read_text().replace('export default', '')})"
 EXPLORER = """
 import nbdiff, numpy as np
 rng = np.random.default_rng(0)

@@ -50,6 +50,9 @@ def map_blocks(shape: Shape, work: Callable[[int, Selection], T]) -> Iterator[T]
     yield from (work(*block) for block in islice(pending, _BLOCKS_PER_TASK))
     if math.prod(shape) <= BLOCK_SIZE:
         return
+    # Once it has freed one allocation of this size, glibc keeps each block's temporaries for the
+    # next. Otherwise half of the scan's time goes into page faults.
+    np.empty(16 * BLOCK_SIZE)
     threads = min(_MAX_THREADS, os.cpu_count() or 1)
     tasks = iter(lambda: list(islice(pending, _BLOCKS_PER_TASK)), [])
     with ThreadPoolExecutor(threads) as pool:

@@ -15,8 +15,11 @@ from nbdiff.core.arithmetic import (
     widen,
 )
 from nbdiff.core.blocks import Selection, read
+from nbdiff.core.formats import DTYPES
 from nbdiff.core.lazy import lazy
 from nbdiff.core.pair import Pair
+
+_IEEE = ("float64", "float32", "float16", "bfloat16")
 
 
 class Elements:
@@ -144,9 +147,17 @@ class Elements:
 
     @lazy
     def positions(self) -> tuple[Array, Array]:
-        assert self.pair.grid is not None
+        return (
+            self._position(self.pair.actual.values, self.actual),
+            self._position(self.pair.expected.values, self.expected),
+        )
+
+    def _position(self, stored: Array, widened: Array) -> Array:
         grid = self.pair.grid
-        return steps.position(self.actual, grid), steps.position(self.expected, grid)
+        assert grid is not None
+        if grid.name in _IEEE and stored.dtype == DTYPES[grid.name] and stored.dtype.isnative:
+            return steps.position_from_bits(read(stored, self.selection))
+        return steps.position(widened, grid)
 
     @lazy
     def ulps(self) -> FloatArray:

@@ -156,7 +156,7 @@ class Judged(Elements):
             ratio[at] = _on_side(ratio[at], passes)
 
     def _ulp_ratio(self, limit: int) -> FloatArray:
-        ratio = np.where(self.ulps == 0, 0, self.ulps / float(limit))
+        ratio = self.ulps / float(limit) if limit else np.where(self.ulps == 0, 0, np.inf)
         if limit >= EXACT_INTEGERS:
             actual, expected = self.positions
             for at in np.flatnonzero(np.abs(ratio - 1) <= _CLOSE_CALL):

@@ -19,6 +19,13 @@ def position(values: Array, grid: NumberFormat) -> Array:
     return np.asarray(binade + np.rint(within).astype(np.int64))
 
 
+def position_from_bits(stored: Array) -> Array:
+    """The same for IEEE values on their own grid, where the bits after the sign count the steps."""
+    bits = stored.view(f"i{stored.itemsize}")
+    negative = bits >> (8 * stored.itemsize - 1)  # 0 or -1
+    return np.asarray(((bits & np.iinfo(bits.dtype).max) ^ negative) - negative, np.int64)
+
+
 def offset(values: Array, origin: Array, grid: NumberFormat) -> FloatArray:
     """Return the signed, fractional number of steps from the positions ``origin`` to ``values``."""
     if grid.kind == "integer":

@@ -18,7 +18,10 @@ JUDGE = """
 window.inBrowser = async (json) => {
   const { scene, columns, settings, view } = JSON.parse(json);
   const data = completeData(scene.kind, await unpack(columns));
-  const judgement = judge(data, settings, emptyJudgement(data.size));
+  const judgement = emptyJudgement(data.size);
+  classify(data, settings, judgement);
+  weigh(data, { ...settings, rtol: 0, atol: 0, ulp: null }, judgement); // as if before a drag
+  weigh(data, settings, judgement);
   const worst = worstPositions(judgement, 10);
   const found = {
     ratio: Array.from(judgement.ratio, String),

@@ -87,12 +87,6 @@ export function mountExplorer(parent, model, scene, data, actions) {
 
   function update() {
     queued = false;
-    const theme = themeOf(root);
-    inspection.theme = scene.themes[theme];
-    root.dataset.theme = theme;
-    for (const [key, colour] of Object.entries(inspection.theme.colours)) {
-      root.style.setProperty(`--nbdiff-${key}`, css(colour));
-    }
     for (const panel of panels) panel.update();
     root.dataset.violations = String(countMarked(inspection.judgement, Mark.VIOLATION));
   }
@@ -104,17 +98,24 @@ export function mountExplorer(parent, model, scene, data, actions) {
   for (const key of SETTINGS) model.on(`change:${key}`, settingChanged);
   // Notebook hosts mark a change of theme on the body; the report follows the system's.
   const systemTheme = matchMedia("(prefers-color-scheme: dark)");
-  const themeChanged = () => themeOf(root) === root.dataset.theme || schedule();
+  function themeChanged() {
+    const theme = themeOf(root);
+    if (theme === root.dataset.theme) return;
+    root.dataset.theme = theme;
+    inspection.theme = scene.themes[theme];
+    for (const [key, colour] of Object.entries(inspection.theme.colours)) {
+      root.style.setProperty(`--nbdiff-${key}`, css(colour));
+    }
+    schedule();
+  }
+  // Outside the document, as in a cell scrolled far away, there is no colour to go by.
+  const attached = new ResizeObserver(themeChanged);
+  attached.observe(root);
   const hostTheme = new MutationObserver(themeChanged);
   hostTheme.observe(document.body, { attributes: true });
   systemTheme.addEventListener("change", themeChanged);
-  let width = 0;
-  const observer = new ResizeObserver(() => {
-    if (root.clientWidth !== width) requestAnimationFrame(schedule);
-    width = root.clientWidth;
-  });
   parent.append(root);
-  observer.observe(root);
+  themeChanged();
   update();
 
   return {
@@ -124,7 +125,7 @@ export function mountExplorer(parent, model, scene, data, actions) {
       notice.textContent = message;
     },
     dispose() {
-      observer.disconnect();
+      attached.disconnect();
       hostTheme.disconnect();
       systemTheme.removeEventListener("change", themeChanged);
       for (const key of SETTINGS) model.off(`change:${key}`, settingChanged);

@@ -4,9 +4,11 @@ import { describeElement } from "./details.js";
 import { clamp, make } from "./dom.js";
 import { Inspection } from "./inspection.js";
 import { measure } from "./measures.js";
+import { lastResult } from "./memo.js";
 import { paint } from "./paint.js";
 
 const MAP_HEIGHT = 340;
+const NARROWEST = 120;
 const SMALLEST_CELL = 2; // pixels
 const LARGEST_CELL = { height: 48, width: 96 };
 const DRAG_START = 4; // pixels that a click may slip
@@ -186,11 +188,19 @@ export function heatmap(inspection) {
     });
   }
 
+  const ifChanged = lastResult();
+  // Asking for the width forces a layout, so it is asked only when it changes.
+  let room = 0;
+  new ResizeObserver(() => {
+    const found = element.clientWidth - rowTicks.offsetWidth;
+    if (found > 0 && found !== room) requestAnimationFrame(inspection.changed);
+    room = found > 0 ? found : room;
+  }).observe(element);
+
   function update() {
     const { scene, theme, metric, view, data, judgement } = inspection;
-    // A view that is not laid out yet has no width, and is painted again when it gets one.
-    const room = Math.max(120, (element.clientWidth || 560) - rowTicks.offsetWidth);
-    const width = Math.min(room, view.plane.width * LARGEST_CELL.width);
+    room ||= Math.max(0, element.clientWidth - rowTicks.offsetWidth);
+    const width = Math.min(Math.max(room, NARROWEST), view.plane.width * LARGEST_CELL.width);
     const height = Math.min(MAP_HEIGHT, view.plane.height * LARGEST_CELL.height);
     drawn = inspection.pooled(
       Math.floor(height / SMALLEST_CELL),
@@ -199,7 +209,7 @@ export function heatmap(inspection) {
     const highlights = scene.highlights.filter(({ key }) => view.shown.includes(key));
     const value = measure(data, judgement, metric.key);
     paint(canvas, width, height, { scene, theme, metric, highlights, value, ...drawn });
-    labelAxes(width, height);
+    ifChanged([view.plane, view.window, width], () => labelAxes(width, height));
     placeCursor();
     showTooltip();
   }

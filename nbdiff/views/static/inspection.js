@@ -2,30 +2,18 @@
 
 import { clamp } from "./dom.js";
 import { severities } from "./measures.js";
+import { lastResult } from "./memo.js";
 import { indexOf, makeGrid, placeOf, pool, wholePlane } from "./plane.js";
-import { emptyJudgement, judge, worstPositions } from "./rule.js";
+import { classify, emptyJudgement, weigh } from "./rule.js";
 import { readSettings } from "./settings.js";
+import { worstPositions } from "./worst.js";
 
 const WORST_ROWS = 10;
 const CLOSE_UP = { height: 20, width: 32 }; // elements on show after going to one
 
-/**
- * Remember the last result, for as long as its key stays the same.
- * @returns {<T>(key: unknown, compute: () => T) => T}
- */
-function lastResult() {
-  let lastKey = "";
-  /** @type {any} */
-  let result;
-  return (key, compute) => {
-    const text = JSON.stringify(key);
-    if (text !== lastKey) [lastKey, result] = [text, compute()];
-    return result;
-  };
-}
-
 export class Inspection {
   #caches = {
+    classes: lastResult(),
     judged: lastResult(),
     severities: lastResult(),
     grid: lastResult(),
@@ -55,9 +43,17 @@ export class Inspection {
     return readSettings(this.model);
   }
 
+  /** The settings but for the tolerance. */
+  get #classes() {
+    const { rtol, atol, ulp, ...others } = this.settings;
+    return others;
+  }
+
   get #judged() {
     return this.#caches.judged(this.settings, () => {
-      const judgement = judge(this.data, this.settings, this.#buffers);
+      const judgement = this.#buffers;
+      this.#caches.classes(this.#classes, () => classify(this.data, this.#classes, judgement));
+      weigh(this.data, this.settings, judgement);
       return { judgement, worst: worstPositions(judgement, WORST_ROWS) };
     });
   }
@@ -90,7 +86,7 @@ export class Inspection {
     const grid = this.#caches.grid(layout, () =>
       makeGrid(this.view.plane, region, mostRows, mostColumns),
     );
-    const ranks = this.#caches.severities(metric.key, () =>
+    const ranks = this.#caches.severities([metric.key, this.#classes], () =>
       severities(this.data, judgement, metric),
     );
     const key = [layout, metric.key, this.settings];

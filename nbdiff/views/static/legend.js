@@ -2,6 +2,7 @@
 
 import { css, make } from "./dom.js";
 import { Inspection } from "./inspection.js";
+import { lastResult } from "./memo.js";
 import { drawGlyphs, freshContext } from "./paint.js";
 import { countMarked, Mark } from "./rule.js";
 import { assign } from "./settings.js";
@@ -23,7 +24,12 @@ export function colourBar(inspection) {
       make("div", "band-ticks", {}, ...band.ticks.map((tick) => make("span", "", {}, tick))),
     );
   };
-  return { element, update: () => element.replaceChildren(...inspection.metric.bands.map(strip)) };
+  const ifChanged = lastResult();
+  const update = () =>
+    ifChanged([inspection.metric.key, inspection.theme.paper], () =>
+      element.replaceChildren(...inspection.metric.bands.map(strip)),
+    );
+  return { element, update };
 }
 
 /** @type {(ariaLabel: string, set: (on: boolean) => void) => HTMLInputElement} */
@@ -59,10 +65,13 @@ function classRow(inspection, highlight) {
   const switches = mark & (Mark.VIOLATION | Mark.NEAR_TIE) ? [show] : [show, skip];
   const element = legendRow(hint, glyph, label, [all, failing, ...switches]);
   element.dataset.class = key;
+  const ifChanged = lastResult();
 
   function update() {
     const { judgement, theme, view, settings } = inspection;
-    drawGlyphs(freshContext(glyph, 16, 16), highlight, theme, [[8, 8]]);
+    ifChanged(theme.paper, () =>
+      drawGlyphs(freshContext(glyph, 16, 16), highlight, theme, [[8, 8]]),
+    );
     all.data = counted(countMarked(judgement, mark));
     failing.data =
       mark === Mark.VIOLATION ? "" : counted(countMarked(judgement, mark | Mark.VIOLATION));

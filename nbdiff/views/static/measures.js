@@ -45,7 +45,7 @@ export function orExtreme(value, marks) {
 }
 
 /**
- * What pooling keeps the highest of, before `orExtreme`. Only the ratio changes with the sliders.
+ * What pooling keeps the highest of. Only the ratio changes with the tolerance.
  * @param {Data} data
  * @param {Judgement} judgement
  * @param {Metric} metric
@@ -54,6 +54,9 @@ export function severities(data, judgement, metric) {
   if (metric.pools_by_ratio) return judgement.ratio;
   const value = measure(data, judgement, metric.key);
   const column = new Float64Array(data.size);
-  for (let at = 0; at < data.size; at++) column[at] = Math.abs(value(at));
+  for (let at = 0; at < data.size; at++) {
+    const error = judgement.error[at];
+    column[at] = error < 0 || data.flags[at] & NO_ERROR ? error : Math.abs(value(at));
+  }
   return column;
 }

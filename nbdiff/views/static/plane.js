@@ -1,6 +1,5 @@
 // Laying an array of any rank on a plane of cells: views/plane.py's twin.
 
-import { orExtreme } from "./measures.js";
 import { Mark } from "./rule.js";
 
 const NO_VIOLATION = 0xff;
@@ -75,27 +74,35 @@ export function makeGrid(plane, region, mostRows, mostColumns) {
  * @type {(grid: Grid, judgement: Judgement, severities: Float64Array) => Cells}
  */
 export function pool({ rows, columns, cellOf }, { marks, error }, severities) {
-  const position = new Int32Array(rows * columns).fill(-1);
-  const highest = new Float64Array(rows * columns).fill(-Infinity);
-  const shared = new Uint8Array(rows * columns).fill(NO_VIOLATION);
-  for (let at = 0; at < cellOf.length; at++) {
-    const cell = cellOf[at];
-    if (cell < 0) continue;
-    const mark = marks[at];
-    const severity = mark & Mark.IGNORED ? -1 : orExtreme(severities[at], mark);
-    if (
-      severity > highest[cell] ||
-      (severity === highest[cell] && error[at] > error[position[cell]])
-    ) {
-      highest[cell] = severity;
-      position[cell] = at;
-    }
-    shared[cell] &= mark | ((mark & Mark.VIOLATION) - 1); // all ones for an element that passes
-  }
+  const position = worstPerCell(cellOf, severities, error, rows * columns);
   // A highlight covers a violating cell only if it explains every violation there.
-  const cellMarks = shared.map((common, cell) => {
+  const cellMarks = sharedByViolations(cellOf, marks, rows * columns).map((shared, cell) => {
     const own = position[cell] < 0 ? 0 : marks[position[cell]];
-    return common === NO_VIOLATION ? own : common | (own & Mark.NONFINITE);
+    return shared === NO_VIOLATION ? own : shared | (own & Mark.NONFINITE);
   });
   return { position, marks: cellMarks };
+}
+
+/** @type {(cellOf: Int32Array, severities: Float64Array, error: Float64Array, cells: number) => Int32Array} */
+function worstPerCell(cellOf, severities, error, cells) {
+  const position = new Int32Array(cells).fill(-1);
+  const highest = new Float64Array(cells).fill(-Infinity);
+  for (let at = 0; at < cellOf.length; at++) {
+    const cell = cellOf[at];
+    if (cell < 0 || severities[at] < highest[cell]) continue;
+    if (severities[at] === highest[cell] && error[at] <= error[position[cell]]) continue;
+    highest[cell] = severities[at];
+    position[cell] = at;
+  }
+  return position;
+}
+
+/** @type {(cellOf: Int32Array, marks: Uint8Array, cells: number) => Uint8Array} */
+function sharedByViolations(cellOf, marks, cells) {
+  const shared = new Uint8Array(cells).fill(NO_VIOLATION);
+  for (let at = 0; at < cellOf.length; at++) {
+    const allIfPassing = (marks[at] & Mark.VIOLATION) - 1;
+    if (cellOf[at] >= 0) shared[cellOf[at]] &= marks[at] | allIfPassing;
+  }
+  return shared;
 }

@@ -30,6 +30,7 @@ const TINY = 2 ** -1000;
 const SHRINK = 2 ** -512;
 
 /**
+ * Buffers that are reused from one slider move to the next.
  * @param {number} size
  * @returns {Judgement}
  */
@@ -43,62 +44,114 @@ export function emptyJudgement(size) {
 }
 
 /**
- * Judge every element, into buffers that are reused from one slider move to the next.
- * @param {Data} data
- * @param {Settings} settings
- * @param {Judgement} into
+ * The half of the rule that no tolerance changes: fills in the errors, and all marks but one.
+ * @type {(data: Data, settings: Omit<Settings, "rtol" | "atol" | "ulp">, into: Judgement) => void}
  */
-export function judge(data, settings, into) {
-  const { size, flags, difference, magnitude, largerMagnitude, ulps } = data;
-  const { uncertainty, tieDistance } = data;
-  const { rtol, atol, near_zero: nearZero, boundary, ignore } = settings;
-  const ulp = data.kind === "complex" ? null : settings.ulp;
-  const matching = Flag.EQUAL_INFINITIES | (settings.equal_nan ? Flag.BOTH_NAN : 0);
+export function classify(data, { near_zero, boundary, ignore, equal_nan }, { error, marks }) {
+  const { size, flags, difference, largerMagnitude, ulps, tieDistance } = data;
+  const { NEAR_ZERO, BOUNDARY, NEAR_TIE } = Mark;
+  const matching = Flag.EQUAL_INFINITIES | (equal_nan ? Flag.BOTH_NAN : 0);
   const ignoredFlags = Flag.EXCLUDED | (ignore.includes("nan") ? Flag.NAN : 0);
   const ignoredMarks =
-    (ignore.includes("near_zero") ? Mark.NEAR_ZERO : 0) |
-    (ignore.includes("boundary") ? Mark.BOUNDARY : 0);
-  const roughFrom = data.kind === "integer" && rtol ? 2 ** 53 : Infinity;
-  const { histogram } = into;
-  histogram.fill(0);
+    (ignore.includes("near_zero") ? NEAR_ZERO : 0) | (ignore.includes("boundary") ? BOUNDARY : 0);
 
   for (let at = 0; at < size; at++) {
     const flag = flags[at];
-    let error = Math.abs(difference[at]);
-    let ratio = 0;
-    let mark = 0;
+    // Products, not branches: on noisy data these are too random to predict.
+    let mark = +(largerMagnitude[at] <= near_zero) * NEAR_ZERO;
+    if (tieDistance === undefined) {
+      mark |= +(ulps[at] === 1) * BOUNDARY;
+    } else if (tieDistance[at] <= boundary) {
+      mark |= ulps[at] === 1 ? BOUNDARY : NEAR_TIE;
+    }
+    error[at] = Math.abs(difference[at]);
     if (flag & NO_ERROR) {
-      error = ratio = flag & matching ? 0 : Infinity;
+      error[at] = flag & matching ? 0 : Infinity;
       mark = flag & Flag.NONFINITE ? Mark.NONFINITE : 0;
-    } else {
-      const steps = ulps[at];
-      if (error !== 0) {
-        const allowance = magnitude[at] * rtol + atol + (uncertainty ? uncertainty[at] : 0);
-        const overflowed = !(allowance < Infinity && error < Infinity);
-        ratio = overflowed ? shrunkenRatio(data, at, settings) : error / allowance;
-        if (overflowed || flag & Flag.ROUNDED || magnitude[at] >= roughFrom) {
-          ratio = settled(ratio, data, at, settings);
-        }
-        if (ulp !== null) ratio = Math.min(ratio, steps === 0 ? 0 : steps / ulp);
-      }
-      // Products, not branches: on noisy data these are too random to predict.
-      const onTie = tieDistance ? +(tieDistance[at] <= boundary) : 1;
-      mark = +(largerMagnitude[at] <= nearZero) * Mark.NEAR_ZERO;
-      mark |= (+(steps === 1) & onTie) * Mark.BOUNDARY;
-      if (tieDistance) mark |= (+(steps === 0) & onTie) * Mark.NEAR_TIE;
     }
     if (flag & ignoredFlags || mark & ignoredMarks) {
+      error[at] = -1;
       mark |= Mark.IGNORED;
-      ratio = 0;
-      error = -1;
     }
-    mark |= +(ratio > 1) * Mark.VIOLATION;
-    into.ratio[at] = ratio;
-    into.error[at] = error;
-    into.marks[at] = mark;
+    marks[at] = mark;
+  }
+}
+
+/**
+ * The other half, after `classify`: fills in the ratios, the violations and the counts.
+ * Each step is a small loop of its own. V8 runs them twice as fast as one that does it all.
+ * @type {(data: Data, settings: Settings, into: Judgement) => void}
+ */
+export function weigh(data, settings, { ratio, error, marks, histogram }) {
+  const roughFrom = data.kind === "integer" && settings.rtol ? 2 ** 53 : Infinity;
+  for (const at of divide(data, error, settings.rtol, settings.atol, roughFrom, ratio)) {
+    ratio[at] = carefulRatio(data, at, settings, error[at], ratio[at]);
+  }
+  if (settings.ulp !== null) lowerBySteps(data.ulps, settings.ulp, ratio);
+  markViolations(ratio, marks, histogram.fill(0));
+}
+
+/**
+ * Divide each error by its allowance. Where that may not do, store the allowance instead, and
+ * return the position.
+ * @type {(data: Data, error: Float64Array, rtol: number, atol: number, roughFrom: number, ratio: Float64Array) => number[]}
+ */
+function divide({ flags, magnitude, uncertainty }, error, rtol, atol, roughFrom, ratio) {
+  const doubtful = [];
+  for (let at = 0; at < ratio.length; at++) {
+    let allowance = magnitude[at] * rtol + atol;
+    if (uncertainty !== undefined) allowance += uncertainty[at];
+    if (
+      error[at] + allowance < Infinity &&
+      magnitude[at] < roughFrom &&
+      !(flags[at] & Flag.ROUNDED)
+    ) {
+      const found = error[at] / allowance;
+      ratio[at] = found;
+      if (!(found >= 0)) ratio[at] = 0; // 0/0, or the -1 of an ignored element
+    } else {
+      ratio[at] = allowance;
+      doubtful.push(at);
+    }
+  }
+  return doubtful;
+}
+
+/** @type {(ulps: Float64Array, limit: number, ratio: Float64Array) => void} */
+function lowerBySteps(ulps, limit, ratio) {
+  const either = new Float64Array(2); // picked by index, since a branch would often be mispredicted
+  for (let at = 0; at < ratio.length; at++) {
+    either[0] = ratio[at];
+    either[1] = limit === 0 && ulps[at] === 0 ? 0 : ulps[at] / limit;
+    ratio[at] = either[+(either[1] < either[0])];
+  }
+}
+
+/** @type {(ratio: Float64Array, marks: Uint8Array, histogram: Uint32Array) => void} */
+function markViolations(ratio, marks, histogram) {
+  for (let at = 0; at < ratio.length; at++) {
+    const mark = (marks[at] & ~Mark.VIOLATION) | (+(ratio[at] > 1) * Mark.VIOLATION);
+    marks[at] = mark;
     histogram[mark]++;
   }
-  return into;
+}
+
+/**
+ * Error over allowance where plain division may not do.
+ * @type {(data: Data, at: number, settings: Settings, error: number, allowance: number) => number}
+ */
+function carefulRatio(data, at, settings, error, allowance) {
+  if (error <= 0) return 0;
+  if (data.flags[at] & NO_ERROR) return Infinity;
+  const overflowed = !(allowance < Infinity && error < Infinity);
+  const ratio = overflowed ? shrunkenRatio(data, at, settings) : error / allowance;
+  const magnitude = data.magnitude[at];
+  const underflowed =
+    data.kind === "complex" && (error < TINY || (magnitude > 0 && magnitude < TINY));
+  if (!underflowed && !(Math.abs(ratio - 1) <= CLOSE_CALL)) return ratio;
+  return withinAllowance(data, at, settings)
+    ? Math.min(ratio, 1)
+    : Math.max(ratio, 1 + Number.EPSILON);
 }
 
 /** @type {(data: Data, at: number, settings: Settings) => number} */
@@ -113,17 +166,6 @@ function shrunkenRatio(data, at, { rtol, atol }) {
   return error / allowance || 0;
 }
 
-/** @type {(ratio: number, data: Data, at: number, settings: Settings) => number} */
-function settled(ratio, data, at, settings) {
-  const magnitude = data.magnitude[at];
-  const underflowed =
-    data.kind === "complex" && (data.difference[at] < TINY || (magnitude > 0 && magnitude < TINY));
-  if (!underflowed && !(Math.abs(ratio - 1) <= CLOSE_CALL)) return ratio;
-  return withinAllowance(data, at, settings)
-    ? Math.min(ratio, 1)
-    : Math.max(ratio, 1 + Number.EPSILON);
-}
-
 /**
  * Count the elements that are in all of these classes.
  * @param {Judgement} judgement
@@ -131,36 +173,4 @@ function settled(ratio, data, at, settings) {
  */
 export function countMarked({ histogram }, marks) {
   return histogram.reduce((sum, count, found) => sum + ((found & marks) === marks ? count : 0), 0);
-}
-
-/**
- * The positions of the worst elements that are not ignored, worst first.
- * @param {Judgement} judgement
- * @param {number} count
- */
-export function worstPositions({ ratio, error }, count) {
-  /** @type {number[]} */
-  const worst = [];
-  let [ratioToBeat, errorToBeat] = [0, -1];
-  // A floor from a sample: ratios that rise with the index would otherwise all enter the list.
-  const step = Math.ceil(ratio.length / 1024);
-  const probe = Float64Array.from({ length: ratio.length / step }, (_, k) => ratio[k * step]);
-  if (probe.length >= count) ratioToBeat = probe.sort()[probe.length - count];
-  for (let at = 0; at < ratio.length; at++) {
-    if (ratio[at] < ratioToBeat || (ratio[at] === ratioToBeat && error[at] <= errorToBeat))
-      continue;
-    let place = Math.min(worst.length, count - 1);
-    for (; place > 0; place--) {
-      const other = worst[place - 1];
-      if (ratio[other] > ratio[at] || (ratio[other] === ratio[at] && error[other] >= error[at]))
-        break;
-      worst[place] = other;
-    }
-    worst[place] = at;
-    if (worst.length === count) {
-      ratioToBeat = ratio[worst[count - 1]];
-      errorToBeat = error[worst[count - 1]];
-    }
-  }
-  return worst;
 }

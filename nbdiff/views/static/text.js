@@ -21,8 +21,7 @@ export function roughly(number, digits = 4) {
   return exactly(Math.abs(number) < 1e308 ? Number(number.toPrecision(digits)) : number);
 }
 
-/** @param {number} count */
-export const counted = (count) => count.toLocaleString("en-US");
+export const counted = new Intl.NumberFormat("en-US").format;
 
 /** @param {number} ulps */
 export const stepsText = (ulps) => (ulps < 1e9 ? counted(ulps) : roughly(ulps));

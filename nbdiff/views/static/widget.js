@@ -51,8 +51,7 @@ async function open(model, el) {
     exporter.disabled = false;
   });
   // The picture in the next output is for when this view is gone, and the style goes with it.
-  const still = `.${CSS.escape(model.get("still_class"))}`;
-  const hidden = `${still}, .jp-OutputArea-child:has(${still}) { display: none; }`;
+  const hidden = `.${CSS.escape(model.get("still_class"))} { display: none; }`;
   el.replaceChildren(make("style", "", {}, hidden));
   const explorer = mountExplorer(el, model, reply.scene, data, [exporter]);
   return explorer;
