@@ -74,35 +74,33 @@ export function makeGrid(plane, region, mostRows, mostColumns) {
  * @type {(grid: Grid, judgement: Judgement, severities: Float64Array) => Cells}
  */
 export function pool({ rows, columns, cellOf }, { marks, error }, severities) {
-  const position = worstPerCell(cellOf, severities, error, rows * columns);
+  const position = new Int32Array(rows * columns).fill(-1);
+  const shared = new Uint8Array(rows * columns).fill(NO_VIOLATION);
+  foldIntoCells(cellOf, severities, error, marks, position, shared);
   // A highlight covers a violating cell only if it explains every violation there.
-  const cellMarks = sharedByViolations(cellOf, marks, rows * columns).map((shared, cell) => {
+  const { NONFINITE } = Mark;
+  for (let cell = 0; cell < position.length; cell++) {
     const own = position[cell] < 0 ? 0 : marks[position[cell]];
-    return shared === NO_VIOLATION ? own : shared | (own & Mark.NONFINITE);
-  });
-  return { position, marks: cellMarks };
+    shared[cell] = shared[cell] === NO_VIOLATION ? own : shared[cell] | (own & NONFINITE);
+  }
+  return { position, marks: shared };
 }
 
-/** @type {(cellOf: Int32Array, severities: Float64Array, error: Float64Array, cells: number) => Int32Array} */
-function worstPerCell(cellOf, severities, error, cells) {
-  const position = new Int32Array(cells).fill(-1);
-  const highest = new Float64Array(cells).fill(-Infinity);
+/**
+ * Fill in each cell's worst element, and the marks that all its violations share.
+ * @type {(cellOf: Int32Array, severities: Float64Array, error: Float64Array, marks: Uint8Array, position: Int32Array, shared: Uint8Array) => void}
+ */
+function foldIntoCells(cellOf, severities, error, marks, position, shared) {
+  const highest = new Float64Array(position.length).fill(-Infinity);
   for (let at = 0; at < cellOf.length; at++) {
     const cell = cellOf[at];
-    if (cell < 0 || severities[at] < highest[cell]) continue;
-    if (severities[at] === highest[cell] && error[at] <= error[position[cell]]) continue;
-    highest[cell] = severities[at];
+    if (cell < 0) continue;
+    const mark = marks[at];
+    shared[cell] &= mark | ((mark & 1) - 1); // all ones unless it is a VIOLATION
+    const severity = severities[at];
+    if (severity < highest[cell]) continue;
+    if (severity === highest[cell] && error[at] <= error[position[cell]]) continue;
+    highest[cell] = severity;
     position[cell] = at;
   }
-  return position;
-}
-
-/** @type {(cellOf: Int32Array, marks: Uint8Array, cells: number) => Uint8Array} */
-function sharedByViolations(cellOf, marks, cells) {
-  const shared = new Uint8Array(cells).fill(NO_VIOLATION);
-  for (let at = 0; at < cellOf.length; at++) {
-    const allIfPassing = (marks[at] & Mark.VIOLATION) - 1;
-    if (cellOf[at] >= 0) shared[cellOf[at]] &= marks[at] | allIfPassing;
-  }
-  return shared;
 }

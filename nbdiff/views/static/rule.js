@@ -130,7 +130,7 @@ function lowerBySteps(ulps, limit, ratio) {
 /** @type {(ratio: Float64Array, marks: Uint8Array, histogram: Uint32Array) => void} */
 function markViolations(ratio, marks, histogram) {
   for (let at = 0; at < ratio.length; at++) {
-    const mark = (marks[at] & ~Mark.VIOLATION) | (+(ratio[at] > 1) * Mark.VIOLATION);
+    const mark = (marks[at] & ~1) | +(ratio[at] > 1); // VIOLATION is the lowest bit
     marks[at] = mark;
     histogram[mark]++;
   }

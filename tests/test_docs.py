@@ -1,0 +1,19 @@
+import re
+import shutil
+
+import pytest
+
+from tests.conftest import DATA, ROOT
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/explorer.md"])
+def test_the_examples_run_and_print_what_is_shown(name, tmp_path, monkeypatch, capsys):
+    shutil.copytree(DATA, tmp_path / "notebooks/data")
+    monkeypatch.chdir(tmp_path)
+    page = (ROOT / name).read_text(encoding="utf-8")
+    code, shown = (
+        re.findall(f"```{kind}\n(.*?)```", page, re.DOTALL) for kind in ("python", "text")
+    )
+    assert code
+    exec("".join(code), {})
+    assert capsys.readouterr().out == "".join(shown)
