@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -44,7 +43,7 @@ def compare(actual: Source, expected: Source, **options: Unpack[Options]) -> Com
         rtol, atol: A number, or a mapping from dtype to number. One left out comes from the
             preset; both are 0 if only ``ulp`` is given.
         ulp: Steps allowed in the coarser format. Off by default.
-        etol: The share of all elements that may violate. Default 0.
+        etol: The share of the judged elements that may violate. Default 0.
         preset: Whose defaults to use: "torch" (default), "mxnet", "numpy", "jax" or "onnx".
         precision: The format that the values really have, such as "bfloat16" or "tf32".
         equal_nan: Whether NaN matches NaN. By default, as in the preset.
@@ -62,7 +61,7 @@ def compare(actual: Source, expected: Source, **options: Unpack[Options]) -> Com
         InputError: If the arrays or options cannot be used.
     """
     given = checked(options)
-    require_same_labels(actual, expected)
+    require_same_labels({"actual": actual, "expected": expected, **options})
     first, second = map(text.printable, given.get("names", ("actual", "expected")))
     operands = as_operand(actual, first), as_operand(expected, second)
     pair = make_pair(*operands, given)
@@ -143,9 +142,9 @@ class Comparison:
 
     def worst(self, n: int = 10) -> pd.DataFrame:
         """Tabulate the ``n`` worst elements that are not ignored, worst first."""
-        if not hasattr(n, "__index__") or n < 0:
+        if not isinstance(n, int | np.integer) or n < 0:
             raise InputError(f"n must be a whole number, 0 or more; got {n!r}.")
-        return tables.worst_table(self._scan, operator.index(n))
+        return tables.worst_table(self._scan, int(n))
 
     def stats(self) -> pd.DataFrame:
         """Tabulate statistics of the error, over the finite pairs that are not ignored."""
@@ -157,7 +156,7 @@ class Comparison:
 
     def plot(
         self,
-        metric: str = "ratio",
+        metric: str | None = None,
         *,
         axes: Sequence[int] | None = None,
         at: Mapping[int, int] | None = None,
@@ -166,7 +165,7 @@ class Comparison:
 
         Args:
             metric: "ratio", "absolute", "signed", "relative", "ulp", "violations", "actual" or
-                "expected".
+                "expected". By default, as the explorer starts.
             axes: The axes for rows and columns. By default, the two longest.
             at: ``{axis: index}`` for the axes to slice. The others are pooled by their worst.
         """

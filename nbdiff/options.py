@@ -22,6 +22,7 @@ from nbdiff.core.settings import IGNORABLE, Settings, Tolerance
 from nbdiff.sources import shapes
 from nbdiff.sources.files import load_one
 from nbdiff.sources.memory import from_memory
+from nbdiff.views.text import printable
 
 Source = ArrayLike | os.PathLike[str]
 _DEFAULT_NAMES = ("actual", "expected")
@@ -60,7 +61,8 @@ def as_operand(value: object, name: str) -> Operand:
 
 def checked(options: Mapping[str, object]) -> dict[str, Any]:
     """Check each option alone, in a form that later changes to the caller's objects leave alone."""
-    for name in options.keys() - _CHECKS.keys():
+    if unknown := options.keys() - _CHECKS.keys():
+        name = min(unknown)
         guess = difflib.get_close_matches(name, _CHECKS, n=1)
         remedy = f"Did you mean {guess[0]!r}?" if guess else f"Choose from {', '.join(_CHECKS)}."
         raise InputError(f"there is no option {name!r}. {remedy}")
@@ -72,7 +74,8 @@ def checked(options: Mapping[str, object]) -> dict[str, Any]:
 def make_pair(actual: Operand, expected: Operand, options: Mapping[str, Any]) -> Pair:
     names = options.get("names", _DEFAULT_NAMES)
     broadcast = options.get("broadcast", False)
-    shape = shapes.common_shape(actual.values.shape, expected.values.shape, names, broadcast)
+    labels = printable(names[0]), printable(names[1])
+    shape = shapes.common_shape(actual.values.shape, expected.values.shape, labels, broadcast)
     actual_format, expected_format = _formats(actual, expected)
 
     def per_element(name: str, may_broadcast: bool) -> Array | None:
@@ -97,13 +100,10 @@ def make_settings(pair: Pair, options: Mapping[str, Any]) -> Settings:
     preset = PRESETS[options.get("preset", "torch")]
     only_ulp = options.keys() & {"rtol", "atol", "ulp", "preset"} == {"ulp"}
 
-    def loosest(name: str, column: int) -> float:
+    def chosen(name: str) -> float:
         given = options.get(name, 0.0 if only_ulp else {})
-        if not isinstance(given, Mapping):
-            return float(given)
-        return max(
-            float(given.get(side.name, given.get(side.stand_in, preset.entry(side)[column])))
-            for side in pair.formats
+        return (
+            preset.loosest(name, pair.formats, given) if isinstance(given, dict) else float(given)
         )
 
     ignore = options.get("ignore", ())
@@ -115,7 +115,7 @@ def make_settings(pair: Pair, options: Mapping[str, Any]) -> Settings:
             "off-by-one. Give them as unrounded=, on the scale of the output."
         )
     return Settings(
-        tolerance=Tolerance(loosest("rtol", 0), loosest("atol", 1), options.get("ulp")),
+        tolerance=Tolerance(chosen("rtol"), chosen("atol"), options.get("ulp")),
         etol=options.get("etol", 0.0),
         equal_nan=options.get("equal_nan", preset.equal_nan),
         near_zero=options.get("near_zero"),
@@ -208,6 +208,7 @@ def _precision(value: object, name: str) -> NumberFormat:
 
 
 def _ignore(value: object, name: str) -> tuple[str, ...]:
+    value = _scalar(value)
     items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     for item in items:
         if not isinstance(item, str) or item not in IGNORABLE:

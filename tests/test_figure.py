@@ -136,3 +136,14 @@ def test_the_classes_are_far_apart_for_colour_blind_readers(theme, vision):
     for first, second in itertools.combinations(classes, 2):
         left, right = (cielab(classes[name], VISION[vision]) for name in (first, second))
         assert np.linalg.norm(left[:, None] - right, axis=2).min() > 20, (first, second)
+
+
+def test_values_far_from_zero_still_use_the_whole_scale(rng):
+    values = 1000 + rng.standard_normal(400)
+    band = metrics.metric(compare(values, values)._scan, "actual").bands[0]
+    assert np.ptp(band.position(values)) == 1
+
+
+def test_the_worst_element_is_marked_even_under_a_larger_error_that_passes():
+    result = compare([[0, 1], [0, 1010]], [[0, 0.5], [0, 1000]], rtol=0.1)
+    assert glyphs(result.plot("absolute", axes=[1]), "worst") == [[1, 0]]

@@ -114,3 +114,11 @@ def test_nothing_is_unpickled(content, cause, tmp_path):
 def test_a_bad_path_is_named(path, cause):
     with pytest.raises(InputError, match=cause):
         compare(path, 1)
+
+
+def test_a_mapped_file_that_shrinks_is_an_error_and_not_a_crash():
+    np.save("a.npy", np.ones(2**21))
+    result = compare(load("a.npy")[::-1], 2.0)
+    np.save("a.npy", np.ones(10))
+    with pytest.raises(InputError, match=r"a\.npy has shrunk"):
+        result.worst()

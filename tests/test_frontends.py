@@ -70,6 +70,11 @@ def test_dtype_reads_a_bfloat16_file_beside_a_float32_one():
     assert main(["low.npy", "high.npy", "--dtype", "bfloat16", "--ulp", "0"]) == 0
 
 
+def test_sides_are_named_without_what_their_paths_share(tmp_path, capsys):
+    main([f"{tmp_path}/case.npz:actual", f"{tmp_path}/case.npz:expected"])
+    assert ": actual -63, expected -64" in capsys.readouterr().out
+
+
 def run_module(*arguments, **environment):
     command = [sys.executable, "-m", "nbdiff", "a.npy", "my b.npy", *arguments]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
@@ -84,6 +89,14 @@ def test_json_alone_goes_to_standard_output(tmp_path):
 def test_a_name_that_the_terminal_cannot_print_is_no_crash():
     done = run_module("--atol", "1", "--names", "é", "b", PYTHONIOENCODING="ascii")
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_closed_pipe_does_not_turn_a_pass_into_a_fail():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([sys.executable, "-m", "nbdiff", "a.npy", "a.npy"], stdout=writer)
+    os.close(writer)
+    assert done.returncode == 0
 
 
 @pytest.fixture
@@ -105,6 +118,7 @@ def shell(requantize):
         ("(a[1] + 1) 'b[1] * 1'", 400),
         ('a.npy "my b.npy"', 1),
         ("case.npz:actual b --unrounded case['unrounded'] --ignore boundary", 0),
+        ("__import__('nbdiff').load('case.npz:actual') b", 1),
         ("a b --atol {np.int8: 2**0}", 0),
         ("a b --where (a > 0) --no-equal-nan", 0),
     ],
@@ -119,7 +133,8 @@ def test_the_magic_sees_local_variables(shell):
 
 
 def test_the_magic_writes_a_report(shell, tmp_path):
-    shell.run_line_magic("nbdiff", 'a b --names kernel "the reference" --html "my out.html"')
+    shell.push({"stem": "out"})
+    shell.run_cell('%nbdiff a b --names kernel "the reference" --html "my {stem}.html"')
     assert "kernel against the reference" in (tmp_path / "my out.html").read_text("utf-8")
 
 

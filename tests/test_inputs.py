@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import tracemalloc
+from collections import deque
 
 import ml_dtypes
 import numpy as np
@@ -31,7 +32,7 @@ def test_blocks_strides_and_byte_order_change_nothing(tiny_blocks, shape, seed):
     assert list(result.worst(9)["index"]) == [np.unravel_index(at, shape) for at in order[:9]]
 
 
-@pytest.mark.parametrize("shape", [(), (0,), (3, 0, 2), (1,), (1,) * 40 + (2,)])
+@pytest.mark.parametrize("shape", [(), (0,), (3, 0, 2), (1,), (1,) * 63 + (2,)])
 def test_every_output_exists_for_any_shape(shape, tmp_path):
     result = compare(np.ones(shape), np.zeros(shape))
     assert result.passed == (result.size == 0) == (result.worst_index is None)
@@ -126,6 +127,10 @@ def circular():
         ([np.int64(2**53 + 1), 0.5], "fits neither"),
         ([-1, 2**63 + 1], "fits neither"),
         (10**400, "fits neither"),
+        ([np.ones(1), [2**53 + 1]], "fits neither"),
+        (pd.DataFrame({"a": [2**53 + 1], "b": [1.0]}), "would round"),
+        (pd.Series([2**53 + 1, None], dtype="Int64"), "would round"),
+        (deque([np.ma.array([1], mask=True)]), "masked"),
         ([np.ma.array([1], mask=True)], "masked"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -147,6 +152,16 @@ def test_labels_in_another_order_do_not_pass_by_position():
     assert compare(series, series.copy())
     with pytest.raises(InputError, match="labels"):
         compare(series, pd.Series([1.0, 2.0], ["b", "a"]))
+    with pytest.raises(InputError, match="actual and where have different labels"):
+        compare(series, series, where=series[::-1] > 1)
+
+
+def test_the_summary_says_when_a_large_input_has_changed():
+    actual = np.zeros(2**21)
+    actual[5] = 1
+    result = compare(actual, 0.0)
+    actual[5] = 0
+    assert "worst (5,): the arrays have changed" in str(result)
 
 
 def test_comparing_imports_no_heavy_library():

@@ -88,7 +88,7 @@ def test_evidence_is_accepted_and_changes_no_verdict():
         ({"ulp": True}, "ulp must be"),
         ({"etol": 5}, "share from 0 to 1"),
         ({"preset": "tf"}, "unknown preset 'tf'. Choose from torch"),
-        ({"precision": "fp9"}, "not a number format"),
+        ({"precision": "f8"}, "not a number format"),
         ({"ignore": "inf"}, "Choose from nan, near_zero, boundary"),
         ({"equal_nan": "no"}, "True or False"),
         ({"names": "ab"}, "two strings"),

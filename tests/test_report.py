@@ -31,3 +31,10 @@ def test_past_the_limit_the_report_is_a_picture_and_says_so(tmp_path):
     assert "4,194,305 of 4,194,305" in page
     assert "There are no sliders" in page
     assert "<script" not in page
+
+
+def test_a_report_never_replaces_an_array(tmp_path):
+    with (tmp_path / "dump.bin").open("wb") as stream:
+        np.save(stream, [1])
+    with pytest.raises(InputError, match="array file"):
+        compare(1, 2).to_html(tmp_path / "dump.bin")

@@ -152,3 +152,10 @@ def test_a_mask_on_one_side_is_a_violation_and_on_both_is_ignored():
         == result.to_dict()["counts"]
     )
     assert "actual masked, expected 3" in str(result)
+
+
+def test_ignored_elements_do_not_dilute_etol():
+    result = compare([NAN] * 98 + [1, 1], [1] * 99 + [2], ignore="nan", etol=0.49)
+    assert not result
+    assert "etol=0.49 of the 2 judged" in str(result)
+    assert result.replace(etol=0.5)

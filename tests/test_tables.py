@@ -23,6 +23,7 @@ def test_the_summary_never_rounds_a_difference_away():
         compare(np.float32(0.1), np.float64(0.1))
     )
     assert "1.0000001x" in str(compare(1.0000001, 0.0, atol=1))
+    assert "4.504e+15 ULP" in str(compare(1.0, 2.0))
     assert "over 99.9%" in str(compare(np.arange(10**4), 0))
 
 
@@ -104,3 +105,8 @@ def test_to_dict_is_strict_json(actual, shown):
     assert json.loads(json.dumps(found, allow_nan=False)) == found
     assert (found["passed"], found["max_ratio"], found["worst_index"]) == (False, "inf", [0])
     assert found["worst"][0]["actual"] == shown
+
+
+def test_a_pass_says_what_it_let_through():
+    result = compare([np.nan, 0.01, 5], [np.nan, 0, 5], preset="numpy", ignore="near_zero")
+    assert "atol=0, equal_nan=True, with 1 ignored" in str(result).splitlines()[0]

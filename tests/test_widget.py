@@ -53,3 +53,16 @@ def test_arrays_past_the_limit_are_refused_with_where_to_look():
     actual[77] = 1
     with pytest.raises(InputError, match=r"4,194,304 elements.*\(77,\)"):
         explore(actual, 0)
+
+
+def test_none_stands_for_the_default():
+    explorer = explore([1.0], [2.0], rtol=0.5, near_zero=3)
+    explorer.rtol = explorer.near_zero = None
+    assert (explorer.rtol, explorer.near_zero) == (1e-7, 0.2)
+
+
+def test_turning_ulp_on_keeps_the_tolerances_and_untouched_ones_follow_a_new_preset():
+    explorer = explore([1.0], [2.0])
+    assert explorer.comparison.replace(preset="onnx").tolerance.rtol == 1e-3
+    explorer.ulp = 2
+    assert explorer.comparison.tolerance.rtol == explorer.rtol == 1e-7

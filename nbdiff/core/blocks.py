@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import mmap
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from nbdiff.core.arithmetic import Array
+from nbdiff.core.errors import InputError
 
 T = TypeVar("T")
 Shape = tuple[int, ...]
@@ -46,10 +48,11 @@ def blocks(shape: Shape) -> Iterator[tuple[int, Selection]]:
 def map_blocks(shape: Shape, work: Callable[[int, Selection], T]) -> Iterator[T]:
     """Run ``work`` on every block, on threads if that pays, and yield the results in order."""
     pending = blocks(shape)
-    # The first blocks run here, so that whatever they compute for all is computed once.
-    yield from (work(*block) for block in islice(pending, _BLOCKS_PER_TASK))
-    if math.prod(shape) <= BLOCK_SIZE:
+    if math.prod(shape) <= _BLOCKS_PER_TASK * BLOCK_SIZE:
+        yield from (work(*block) for block in pending)
         return
+    # The first block runs here, so that whatever it computes for all is computed once.
+    yield work(*next(pending))
     # Once it has freed one allocation of this size, glibc keeps each block's temporaries for the
     # next. Otherwise half of the scan's time goes into page faults.
     np.empty(16 * BLOCK_SIZE)
@@ -78,13 +81,31 @@ def sample(shape: Shape, pick: Callable[[Selection], Array]) -> Array:
 
 def at_positions(flat: Array, shape: Shape) -> Selection:
     """Select elements by their flat positions."""
-    return tuple(flat // math.prod(shape[k + 1 :]) % length for k, length in enumerate(shape))
+    # NumPy takes fewer index arrays than axes, and an axis of length 1 needs none.
+    return tuple(
+        0 if k and length == 1 else flat // math.prod(shape[k + 1 :]) % length
+        for k, length in enumerate(shape)
+    )
 
 
 def index_of(flat: int, shape: Shape) -> Index:
-    return tuple(int(axis[0]) for axis in at_positions(np.array([flat]), shape))
+    return tuple(int(flat) // math.prod(shape[k + 1 :]) % length for k, length in enumerate(shape))
 
 
 def read(array: Array, selection: Selection) -> Array:
     """Return the selected elements as a flat array."""
+    _require_whole_file(array)
     return array[selection].reshape(-1) if selection else array.reshape(-1)
+
+
+def _require_whole_file(array: Any) -> None:
+    """Reading a memory map past the end of its file would kill the process."""
+    while isinstance(array, np.ndarray):
+        mapping = array.base
+        if isinstance(array, np.memmap) and isinstance(mapping, mmap.mmap):
+            if mapping.size() < array.offset + array.nbytes:
+                raise InputError(
+                    f"{array.filename} has shrunk since it was opened. Compare it again."
+                )
+            return
+        array = mapping

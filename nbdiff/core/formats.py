@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -49,10 +50,10 @@ FORMATS["tf32"] = NumberFormat("tf32", "float", 11, -126, stand_in="float16")
 
 def format_named(name: object, option: str) -> NumberFormat:
     """Look up a name, a NumPy or ml_dtypes type, or another library's dtype that prints as one."""
-    try:
-        key = np.dtype(name).name  # type: ignore[call-overload]
-    except (TypeError, ValueError, SyntaxError):
-        key = str(name).rpartition(".")[2].lower()
+    key = str(name).rpartition(".")[2].lower()
+    if not isinstance(name, str):  # as a string, NumPy would take "f8" for float64
+        with suppress(TypeError, ValueError):
+            key = np.dtype(name).name  # type: ignore[call-overload]
     if name is None or key not in FORMATS:
         raise InputError(
             f"{option}: {name!r} is not a number format. Choose from {', '.join(FORMATS)}."

@@ -71,8 +71,11 @@ class Pair:
         finer = [side for side in (self.actual, self.expected) if _leaves_grid(side, self.grid)]
         return finer[0].values if len(finer) == 1 else None
 
+    def near_zero(self, given: float | None) -> float:
+        return self._default_near_zero if given is None else given
+
     @lazy
-    def default_near_zero(self) -> float:
+    def _default_near_zero(self) -> float:
         """A tenth of the median of the finite, non-zero ``|expected|``."""
         found = sample(self.shape, self._nonzero_magnitudes)
         if not len(found):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from nbdiff.core.formats import FORMATS, NumberFormat
 
@@ -20,9 +21,15 @@ class Preset:
         name = number_format.stand_in or number_format.name
         return self.entries.get(name) or self.otherwise or _TORCH.get(name, (0.0, 0.0))
 
-    def loosest(self, formats: tuple[NumberFormat, ...]) -> Entry:
-        rtols, atols = zip(*map(self.entry, formats), strict=True)
-        return max(rtols), max(atols)
+    def loosest(
+        self, name: str, formats: tuple[NumberFormat, ...], given: Mapping[Any, float]
+    ) -> float:
+        """Return "rtol" or "atol" for these formats. ``given`` overrides, by format name."""
+        column = ("rtol", "atol").index(name)
+        return max(
+            given.get(side.name, given.get(side.stand_in, self.entry(side)[column]))
+            for side in formats
+        )
 
 
 _TORCH = {

@@ -40,8 +40,7 @@ class Judged(Elements):
 
     @lazy
     def near_zero(self) -> BoolArray:
-        given = self.settings.near_zero
-        return self.larger_magnitude <= (self.pair.default_near_zero if given is None else given)
+        return self.larger_magnitude <= self.pair.near_zero(self.settings.near_zero)
 
     @lazy
     def boundary(self) -> BoolArray:

@@ -100,12 +100,16 @@ class Scan:
         return reduce(Summary.merge, self.map(Summary.of), Summary())
 
     @property
+    def judged(self) -> int:
+        return self.pair.size - self.summary.ignored
+
+    @property
     def all_ignored(self) -> bool:
-        return self.summary.ignored == self.pair.size > 0
+        return self.judged == 0 < self.pair.size
 
     @property
     def passed(self) -> bool:
-        share = self.summary.violations / max(self.pair.size, 1)
+        share = self.summary.violations / max(self.judged, 1)
         return share <= self.settings.etol and not self.all_ignored
 
     @property
@@ -120,8 +124,7 @@ class Scan:
 
     @property
     def near_zero(self) -> float:
-        given = self.settings.near_zero
-        return self.pair.default_near_zero if given is None else given
+        return self.pair.near_zero(self.settings.near_zero)
 
     def worst_positions(self, count: int) -> Array:
         """Return the flat positions of the worst elements that are not ignored, worst first."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 from collections.abc import Callable
 from pathlib import PurePath
@@ -11,8 +12,9 @@ from typing import Any, NoReturn
 from nbdiff.comparison import Comparison, compare
 from nbdiff.core.errors import InputError
 from nbdiff.core.presets import PRESETS
-from nbdiff.sources.files import load_one
+from nbdiff.sources.files import load_one, names_a_file
 
+_FOLDER_OR_ARCHIVE = re.compile(r".*([/\\]|\.npz:)")
 _NUMBERS = {
     "rtol": "relative tolerance",
     "atol": "absolute tolerance",
@@ -96,8 +98,17 @@ def run(
         for name in word(names).split(",")
     ]
     sides = given["actual"], given["expected"]
-    options["names"] = tuple(map(word, given.get("names", sides)))
+    options["names"] = (
+        tuple(map(word, given["names"])) if "names" in given else _labels(*map(word, sides))
+    )
     return compare(*map(loaded, sides), **options)
+
+
+def _labels(actual: str, expected: str) -> tuple[str, str]:
+    """Name the sides as they were typed, less the folder or archive that two paths share."""
+    shared = _FOLDER_OR_ARCHIVE.match(os.path.commonprefix([actual, expected]))  # noqa: RUF071
+    start = shared.end() if shared and all(map(names_a_file, (actual, expected))) else 0
+    return actual[start:], expected[start:]
 
 
 def _spellings(name: str) -> list[str]:

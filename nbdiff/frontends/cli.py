@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import sys
 from collections.abc import Sequence
 
@@ -32,9 +33,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _print(words: str) -> None:
-    """Print, even a name that the terminal's encoding lacks: a crash would read as a fail."""
+    """Print, whatever the encoding and even into a closed pipe: a crash would read as a fail."""
     encoding = sys.stdout.encoding or "utf-8"
-    print(words.encode(encoding, "backslashreplace").decode(encoding))
+    try:
+        print(words.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except OSError as error:
+        # Python flushes again on exit, and would then set its own status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"cannot print the result: {error.strerror}.") from error
 
 
 def _number_or_path(source: str) -> object:

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import inspect
-import os
 import re
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from IPython.core.magic import Magics, line_magic, magics_class, needs_local_scope, no_var_expand
 
 from nbdiff.core.errors import InputError
 from nbdiff.frontends.arguments import Parser, run
-from nbdiff.sources.files import split_key
+from nbdiff.sources.files import names_a_file
 from nbdiff.views.scene import BROWSER_LIMIT
 
 _PARSER = Parser("%nbdiff", "a variable, an expression or a path", "%nbdiff?", add_help=False)
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 _PIECE = re.compile(rf"{_QUOTED.pattern}|.", re.DOTALL)
-_LOOKS_LIKE_A_FILE = re.compile(r"\.np[yz](:|$)")
+_LOOKS_LIKE_A_FILE = re.compile(r"\.np[yz](:[^'\"]*)?$")
 
 
 @magics_class
@@ -37,10 +37,13 @@ class NbdiffMagic(Magics):
             explorer = %nbdiff a b --rtol {np.float16: 1e-2} --where mask
 
         Put quotes around a path with spaces, and brackets or quotes around an expression with
-        spaces. Every X and ARRAY below may be a Python expression too.
+        spaces or a leading minus. Every X and ARRAY below may be a Python expression too. --html,
+        --preset, --precision and --dtype take a variable as $name or {name}.
         """
         assert self.shell is not None
         names = {**self.shell.user_ns, **(local_ns or {})}
+
+        expand: Callable[..., str] = self.shell.var_expand
 
         def number(source: str, option: str) -> object:
             return (
@@ -49,6 +52,9 @@ class NbdiffMagic(Magics):
 
         try:
             arguments = _PARSER.parse_args(_split(line))
+            for name in ("html", "preset", "precision", "dtype"):
+                if (word := getattr(arguments, name)) is not None:
+                    setattr(arguments, name, expand(word, depth=2))
             result = run(arguments, number, lambda source: _operand(source, names), _unquote)
             if arguments.html is not None:
                 print(f"wrote {result.to_html(_unquote(arguments.html))}")
@@ -86,8 +92,8 @@ def _operand(source: str, names: dict[str, Any]) -> object:
     if source in names:
         return names[source]
     source = _unquote(source)
-    is_file = os.path.isfile(split_key(source)[0])  # noqa: PTH113 - Path's raises for a long name
-    return source if is_file or _LOOKS_LIKE_A_FILE.search(source) else _evaluate(source, names)
+    is_path = names_a_file(source) or _LOOKS_LIKE_A_FILE.search(source)
+    return source if is_path else _evaluate(source, names)
 
 
 def _evaluate(source: str, names: dict[str, Any]) -> object:

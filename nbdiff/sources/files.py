@@ -6,7 +6,7 @@ import math
 import os
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -29,9 +29,11 @@ def load(
     A ``.npz`` file gives a lazy mapping of its arrays, unless ``key`` or ``"file.npz:key"`` names
     one. ``dtype`` is the type of values that were saved as anonymous bytes, such as bfloat16.
     """
-    file, key_in_path = split_key(path)
+    file, key_in_path = _split_key(path)
     key = key_in_path if key is None else key
     with _reading(file), file.open("rb") as stream:
+        if not stream.seekable():
+            raise InputError(f"{file} is a pipe or a device. Save its content to a file first.")
         magic = stream.read(len(npy.MAGIC_PREFIX))
     if magic and _ZIP_MAGIC.startswith(magic[:2]):
         archive = _Archive(file, dtype)
@@ -62,7 +64,20 @@ def load_one(path: FilePath, dtype: object = None) -> Array:
     return found[first]
 
 
-def split_key(path: FilePath) -> tuple[Path, str | None]:
+def names_a_file(path: str) -> bool:
+    return os.path.isfile(_split_key(path)[0])  # noqa: PTH113
+
+
+def is_array_file(path: Path) -> bool:
+    """By its name or, if it exists, by its first bytes."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as stream:
+                return stream.read(len(npy.MAGIC_PREFIX)).startswith((npy.MAGIC_PREFIX, _ZIP_MAGIC))
+    return path.suffix.lower() in (".npy", ".npz")
+
+
+def _split_key(path: FilePath) -> tuple[Path, str | None]:
     """Separate ``file:key``. Both may hold colons, so what exists decides."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"a path must be a string or a Path, not a {type(path).__name__}.")

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator, Mapping
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,7 @@ from nbdiff.core.formats import FORMATS
 from nbdiff.core.pair import Operand
 
 COPY_LIMIT = 8 * 2**20  # bytes; a larger array is only referred to
-_SEQUENCES = (list, tuple, range)
+_SEQUENCES = (list, tuple, range, deque)
 _MAX_RANK = 64  # NumPy's
 
 
@@ -25,6 +27,7 @@ def from_memory(value: object, name: str) -> Operand:
     is_python = isinstance(value, (*_SEQUENCES, int, float, complex))
     values = _from_python(value, name) if is_python else _as_array(value, name)
     _require_numbers(values, value, name)
+    _require_whole_integers(value, values, name)
     mask = np.ma.getmask(value) if isinstance(value, np.ma.MaskedArray) else np.ma.nomask
     return Operand(
         values=_snapshot(values),
@@ -35,16 +38,18 @@ def from_memory(value: object, name: str) -> Operand:
     )
 
 
-def require_same_labels(actual: object, expected: object) -> None:
-    """Refuse two pandas objects that position alone would pair up wrongly."""
-    left, right = (getattr(side, "axes", None) for side in (actual, expected))
-    if not (isinstance(left, list) and isinstance(right, list)):
-        return
-    if not all(a.equals(b) for a, b in zip(left, right, strict=False)):
-        raise InputError(
-            "the two sides have different labels, or the same ones in another order. "
-            "Align them with actual.reindex_like(expected), or compare their .to_numpy()."
-        )
+def require_same_labels(arguments: Mapping[str, Any]) -> None:
+    """Refuse pandas objects of one shape that position alone would pair up wrongly."""
+    labelled = [
+        item for item in arguments.items() if isinstance(getattr(item[1], "axes", None), list)
+    ]
+    for (first, left), (second, right) in combinations(labelled, 2):
+        same = (a.equals(b) for a, b in zip(left.axes, right.axes, strict=True))
+        if left.shape == right.shape and not all(same):
+            raise InputError(
+                f"{first} and {second} have different labels, or the same ones in another order. "
+                f"Align them with {second}.reindex_like({first}), or pass their .to_numpy()."
+            )
 
 
 def _as_array(value: object, name: str) -> Array:
@@ -67,17 +72,34 @@ def _from_python(value: object, name: str) -> Array:
     if any(issubclass(found, np.ma.MaskedArray) for found in types):
         raise InputError(f"{name} is a list that holds masked values. Join them with np.ma.stack.")
     values = _as_array(value, name)
-    if values.dtype.kind not in "fcO" or types <= {float, complex, bool}:
+    if types <= {float, complex, bool}:
         return values
-    for leaf in _leaves(value, name):
-        if _is_rounded_as_float(leaf):
-            raise InputError(
-                f"{name} holds an integer that fits neither float64 nor, with the other values, "
-                "one 64-bit integer type. Convert it to float if rounding is acceptable."
-            )
+    if _may_have_rounded(values) and any(map(_is_rounded_as_float, _leaves(value, name))):
+        raise InputError(
+            f"{name} holds an integer that fits neither float64 nor, with the other values, "
+            "one 64-bit integer type. Convert it to float if rounding is acceptable."
+        )
     if values.dtype.kind == "O" and types <= {int, float, bool}:
         return values.astype(np.float64)
     return values
+
+
+def _may_have_rounded(values: Array) -> bool:
+    kind = values.dtype.kind
+    return kind == "O" or (
+        kind in "fc" and bool((np.abs(values) >= np.float64(EXACT_INTEGERS)).any())
+    )
+
+
+def _require_whole_integers(table: Any, values: Array, name: str) -> None:
+    """Beside a float or a missing value, pandas turns integers into floats."""
+    dtypes = getattr(table, "dtypes", ())
+    kinds = {getattr(dtype, "kind", "") for dtype in (dtypes if np.iterable(dtypes) else [dtypes])}
+    if kinds & {"i", "u"} and _may_have_rounded(values):
+        raise InputError(
+            f"{name} mixes large integers with floats or missing values, which would round them. "
+            "Compare its integer columns apart, without missing values."
+        )
 
 
 def _is_rounded_as_float(leaf: Any) -> bool:
@@ -92,7 +114,7 @@ def _leaves(value: object, name: str, depth: int = 0) -> Iterator[Any]:
         yield value
     elif depth >= _MAX_RANK:
         raise InputError(f"{name} is nested more than {_MAX_RANK} deep. Flatten it.")
-    elif value and not isinstance(value[0], _SEQUENCES):
+    elif not any(issubclass(found, _SEQUENCES) for found in set(map(type, value))):
         yield from value
     else:
         for item in value:

@@ -59,7 +59,7 @@ def describe(scan: Scan) -> dict[str, Any]:
         + [
             {
                 "name": name,
-                "values": dict(zip(("rtol", "atol"), preset.loosest(pair.formats), strict=True))
+                "values": {key: preset.loosest(key, pair.formats, {}) for key in ("rtol", "atol")}
                 | {"ulp": None, "equal_nan": preset.equal_nan},
             }
             for name, preset in PRESETS.items()

@@ -33,7 +33,7 @@ _BAR = (72, 474, 560, 10)
 _MOST_CELLS = (_MAP[3] // 2, _MAP[2] // 2)
 _LARGEST_CELL = (48, 96)
 _LINE_LENGTH = 118
-_INK, _MUTED, _STRIPE, _PASS, _FAIL = "#1f2328", "#636a73", "#c9ccd1", "#0a6b52", "#b5161b"
+_INK, _MUTED, _STRIPE, _PASS, _FAIL = "#1f2328", "#636a73", "#aeb2b8", "#0a6b52", "#b5161b"
 _MARKERS = {"square": "s", "ring": "o", "diamond": "D", "hollow_diamond": "D", "cross": "X"}
 _NOTABLE = Mark.VIOLATION | Mark.IGNORED | Mark.NONFINITE
 _OVERLAY: dict[str, Any] = {"scalex": False, "scaley": False, "clip_on": False, "zorder": 3}
@@ -56,9 +56,9 @@ class _NotebookFigure(Figure):
         return png(self), {"width": _SIZE[0]}
 
 
-def draw(scan: Scan, metric_key: str = "ratio", plane: Plane | None = None) -> Figure:
+def draw(scan: Scan, metric_key: str | None = None, plane: Plane | None = None) -> Figure:
     plane = plane or Plane.of(scan.pair.shape)
-    metric = metrics.metric(scan, metric_key)
+    metric = metrics.metric(scan, metrics.first(scan) if metric_key is None else metric_key)
     with matplotlib.style.context(_STYLE):  # type: ignore[arg-type]
         figure = _NotebookFigure(figsize=(_SIZE[0] / _DPI, _SIZE[1] / _DPI), dpi=_DPI)
         _draw_heading(figure, scan)
@@ -114,7 +114,8 @@ def _clipped(words: str, length: int) -> str:
 def _draw_heading(figure: Figure, scan: Scan) -> None:
     word, colour = ("PASS", _PASS) if scan.passed else ("FAIL", _FAIL)
     _write(figure, 14, 14, word, color=colour, weight="bold", size=11)
-    _write(figure, _MAP[0], 14, text.verdict(scan), size=10.5)
+    verdict = text.verdict(scan)
+    _write(figure, _MAP[0], 14, verdict, size=min(10.5, 8.2 * _LINE_LENGTH / len(verdict)))
     lines = textwrap.wrap(text.worst_element(scan) or "", _LINE_LENGTH, max_lines=2)
     subject = f"{' against '.join(text.names(scan.pair))}, {text.subject(scan.pair)}"
     lines.append(_clipped(subject, _LINE_LENGTH))
@@ -144,8 +145,8 @@ def _draw_map(
             _draw_glyphs(axes, cells, members, highlight)
         elif np.count_nonzero(notable := members & (cells.marks & _NOTABLE != 0)) <= RARE:
             _draw_glyphs(axes, cells, notable, highlight)
-    if scan.summary.worst.ratio:
-        axes.plot(*_centres(cells, cells.position == scan.worst_position), **_WORST, **_OVERLAY)
+    if scan.summary.worst.ratio and scan.worst_index is not None:
+        axes.plot(*_centres(cells, cells.holding(plane, scan.worst_index)), **_WORST, **_OVERLAY)
     _label_axes(axes, plane, cells)
 
 

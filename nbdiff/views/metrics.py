@@ -93,6 +93,14 @@ def labels(pair: Pair) -> dict[str, str]:
     return found
 
 
+def first(scan: Scan) -> str:
+    """The ratio, unless nothing is allowed: it is then 0 or infinite, and shows no sizes."""
+    tolerance = scan.settings.tolerance
+    if tolerance.rtol or tolerance.atol or tolerance.ulp or scan.pair.uncertainty is not None:
+        return "ratio"
+    return "ulp" if tolerance.ulp == 0 and scan.pair.grid else "absolute"
+
+
 def metric(scan: Scan, key: str) -> Metric:
     known = labels(scan.pair)
     if not isinstance(key, str) or key not in known:
@@ -112,10 +120,10 @@ def _bands(scan: Scan, key: str) -> tuple[Band, ...]:
     if key in ("actual", "expected"):
         # One scale for both, so that switching between them shows what differs.
         low, high = _central_range(scan, "expected") or _central_range(scan, "actual") or (0, 1)
-        return (_linear_band(max(abs(low), abs(high)), signed=low < 0),)
+        return (_diverging(max(-low, high)) if low < 0 < high else _sequential(low, high),)
     low, high = _central_range(scan, "absolute" if key == "signed" else key) or (1, 1)
     if key == "signed":
-        return (_linear_band(high, signed=True),)
+        return (_diverging(high),)
     # Whole decades, and an even number of them, so that the middle tick is round too.
     top = min(max(math.ceil(math.log10(high)), -300), 308)
     bottom = top - 2 * min(3, max(1, math.ceil((top - math.log10(low)) / 2)))
@@ -129,11 +137,17 @@ def _bands(scan: Scan, key: str) -> tuple[Band, ...]:
     )
 
 
-def _linear_band(limit: float, *, signed: bool) -> Band:
+def _diverging(limit: float) -> Band:
     limit = float(f"{min(max(limit, 1e-300), 1e308):.2g}")
-    if signed:
-        return Band("", "diverging", -limit, limit, False, (f"≤ {-limit:g}", "0", f"≥ {limit:g}"))
-    return Band("", "neutral", 0, limit, False, ("0", f"{limit / 2:g}", f"≥ {limit:g}"))
+    return Band("", "diverging", -limit, limit, False, (f"≤ {-limit:g}", "0", f"≥ {limit:g}"))
+
+
+def _sequential(low: float, high: float) -> Band:
+    """For values of one sign. It starts at 0, unless that would leave them all one colour."""
+    if low / 2 == high / 2 or min(abs(low), abs(high)) < high - low:
+        low, high = (0, max(high, 1e-300)) if high > 0 else (min(low, -1e-300), 0)
+    ticks = (f"≤ {low:g}", f"{low / 2 + high / 2:g}", f"≥ {high:g}")
+    return Band("", "neutral", low, high, False, ticks)
 
 
 def _central_range(scan: Scan, key: str) -> tuple[float, float] | None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nbdiff.core.arithmetic import Array
-from nbdiff.core.blocks import Selection, Shape
+from nbdiff.core.blocks import Index, Selection, Shape
 from nbdiff.core.errors import InputError
 from nbdiff.core.rule import Judged, Mark
 from nbdiff.core.scan import Scan
@@ -41,7 +41,7 @@ class Plane:
             rank = range(len(shape))
             slices = {rank[k]: range(shape[k])[operator.index(i)] for k, i in (at or {}).items()}
             shown = None if axes is None else [rank[operator.index(k)] for k in axes]
-        except (IndexError, TypeError, AttributeError):
+        except (IndexError, TypeError, AttributeError, ValueError):
             raise InputError(
                 f"axes={axes!r} and at={at!r} do not fit the shape {shape}. "
                 "Give axes=(rows, columns) and at={axis: index}."
@@ -82,6 +82,12 @@ class Cells:
     bin_width: int
     position: Array  # of the worst element, flat; -1 past the end of a wrapped axis
     marks: Array
+
+    def holding(self, plane: Plane, index: Index) -> Array:
+        """Mark the cell that an element falls in, if its slice is on show."""
+        bins, selection = (self.bin_height, self.bin_width), tuple(slice(i, i + 1) for i in index)
+        cell = _cell_numbers(plane, selection, bins, self.marks.shape[1])
+        return np.asarray(np.arange(self.marks.size).reshape(self.marks.shape) == cell)
 
 
 def pool(scan: Scan, plane: Plane, metric: Metric, most: tuple[int, int]) -> Cells:

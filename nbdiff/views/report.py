@@ -16,6 +16,7 @@ import numpy as np
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.errors import InputError
 from nbdiff.core.scan import Scan
+from nbdiff.sources.files import is_array_file
 from nbdiff.views import assets, controls, figure, scene, text
 from nbdiff.views.plane import Plane
 
@@ -50,8 +51,10 @@ def write(scan: Scan, path: str | os.PathLike[str]) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"the report's path must be a string or a Path; got {path!r}.")
     target = Path(os.path.expanduser(path))  # noqa: PTH111 - Path's version raises for "~name"
-    if target.suffix in (".npy", ".npz"):
-        raise InputError(f"a report must not replace the array file {target}. End it in .html.")
+    if "\0" in str(target) or is_array_file(target):
+        raise InputError(
+            f"{str(target)!r} is an array file, or no file name. End the name in .html."
+        )
     try:
         _replace(target.resolve(), render(scan).encode())
     except OSError as error:

@@ -46,7 +46,7 @@ def describe(scan: Scan) -> dict[str, Any]:
         "rare": palette.RARE,
         "themes": {"light": _theme(palette.LIGHT), "dark": _theme(palette.DARK)},
         "view": {
-            "metric": "ratio",
+            "metric": metrics.first(scan),
             "plane": asdict(Plane.of(pair.shape)),
             "window": None,
             "shown": [highlight.key for highlight in highlights if highlight.shown],
@@ -58,9 +58,9 @@ def columns(scan: Scan) -> dict[str, Array]:
     """Everything per element that no slider changes: flat, and unrounded."""
     pair = scan.pair
     found = {
+        "flags": scan.collect(_flags, np.uint8),
         **_value_columns("actual", pair.actual),
         **_value_columns("expected", pair.expected),
-        "flags": scan.collect(_flags, np.uint8),
     }
     measures: dict[str, Callable[[Judged], Any]] = {}
     if pair.kind != "float":  # for two floats, the browser's own subtraction is the rule's

@@ -28,6 +28,8 @@ def exactly(number: float) -> str:
 
 def roughly(number: float, digits: int = 4) -> str:
     rounded = Context(digits, ROUND_HALF_UP).create_decimal(number)  # as JavaScript rounds
+    if 10**digits <= abs(number) < 1e16 and rounded != number:  # padding zeros would look exact
+        return np.format_float_scientific(float(rounded), trim="-")
     return exactly(float(rounded if abs(number) < 1e308 else number))
 
 
@@ -73,10 +75,15 @@ def verdict(scan: Scan) -> str:
     limits = f"rtol={exactly(tolerance.rtol)}, atol={exactly(tolerance.atol)}"
     if tolerance.ulp is not None:
         limits += f", ulp={tolerance.ulp}"
+    if scan.settings.equal_nan and scan.summary.nan:
+        limits += ", equal_nan=True"
     if scan.pair.uncertainty is not None:
         limits += " plus uncertainty"
     if scan.settings.etol:
-        limits += f" (etol={exactly(scan.settings.etol)})"
+        base = f" of the {scan.judged:,} judged" if scan.summary.ignored else ""
+        limits += f" (etol={exactly(scan.settings.etol)}{base})"
+    if scan.summary.ignored:
+        limits += f", with {scan.summary.ignored:,} ignored"
     share = f" ({_percent(count, size)})" if count else ""
     verb = "exceeds" if count == 1 else "exceed"
     return f"{count:,} of {size:,} element{'s' * (size != 1)}{share} {verb} {limits}"
@@ -88,6 +95,8 @@ def worst_element(scan: Scan) -> str | None:
     if scan.summary.worst.ratio == scan.summary.worst.error == 0:
         return "no element differs" + " but for ignored ones" * bool(scan.summary.ignored)
     element = scan.gather(np.array([scan.worst_position]))
+    if (element.ratio.item(), element.ranking_error.item()) != scan.summary.worst[:2]:
+        return f"worst {scan.worst_index}: the arrays have changed since they were compared"
     parts = [" ".join(side) for side in zip(names(scan.pair), value_texts(element, 0), strict=True)]
     if math.isfinite(ulps := element.ulps.item()):
         parts.append(f"{steps_text(ulps)} ULP")
@@ -116,12 +125,7 @@ def summary(scan: Scan) -> str:
         counts = {label: scan.count(mark | Mark.VIOLATION) for label, mark in classes.items()}
         lines.append(_counts("among the violations", counts))
     found = scan.summary
-    apart = {
-        "NaN": found.nan,
-        "infinite": found.infinite,
-        "masked": found.masked,
-        "ignored": found.ignored,
-    }
+    apart = {"NaN": found.nan, "infinite": found.infinite, "masked": found.masked}
     lines.append(_counts("counted apart", apart))
     return "\n".join(filter(None, lines))
 

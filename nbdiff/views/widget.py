@@ -15,11 +15,16 @@ from nbdiff.core.scan import Scan
 from nbdiff.views import assets, controls, figure, report, scene, text
 
 Result = TypeVar("Result")
+_TOLERANCE = {"rtol", "atol", "ulp"}
 _SETTINGS = ("rtol", "atol", "ulp", "near_zero", "boundary", "ignore", "equal_nan")
 
 
 def _synced() -> Any:
     return traitlets.Any().tag(sync=True)
+
+
+class _Setting(traitlets.Any):
+    allow_none = False  # so that None reaches the validator too
 
 
 class _Canvas(anywidget.AnyWidget):
@@ -49,9 +54,8 @@ class Explorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
     ``equal_nan``. ``comparison`` is the result at their current values.
     """
 
-    rtol, atol, ulp = traitlets.Any(), traitlets.Any(), traitlets.Any()
-    near_zero, boundary = traitlets.Any(), traitlets.Any()
-    ignore, equal_nan = traitlets.Any(), traitlets.Any()
+    rtol, atol, ulp, near_zero = _Setting(), _Setting(), _Setting(), _Setting()
+    boundary, ignore, equal_nan = _Setting(), _Setting(), _Setting()
 
     def __init__(self, scan: Scan, rescan: Callable[..., Scan], replace: Callable[..., Result]):
         """Both callables take options to lay over the first ones; ``rescan`` reads no data."""
@@ -96,11 +100,16 @@ class Explorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
         display(still, raw=True)  # type: ignore[no-untyped-call]
 
     def _settings(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _SETTINGS}
+        """The settings that have moved. The others go on following the preset and the precision."""
+        first = controls.values(self._first)
+        moved = {name for name in _SETTINGS if getattr(self, name) != first[name]}
+        if moved & _TOLERANCE:
+            moved |= _TOLERANCE  # each one's default depends on which of the others are given
+        return {name: getattr(self, name) for name in moved}
 
     def _current(self) -> Scan:
-        scan = self._rescan(**self._settings())
-        return self._first if controls.values(scan) == controls.values(self._first) else scan
+        moved = self._settings()
+        return self._rescan(**moved) if moved else self._first
 
     @traitlets.validate(*_SETTINGS)
     def _check(self, proposal: Any) -> Any:

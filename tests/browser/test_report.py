@@ -127,12 +127,12 @@ def test_zoom_and_pan(page, show, noisy):
         )
 
     canvas = page.locator(".nbdiff-canvas")
-    expect(page.locator(".nbdiff-caption")).to_contain_text("worst of each")
+    expect(page.locator(".nbdiff-caption")).to_contain_text("the worst of")
     page.mouse.click(*actions.point(canvas, 0.5))
     for _ in range(3):
         page.mouse.wheel(0, -200)
     expect(page.locator(".nbdiff-column-ticks")).to_have_text(re.compile("^13"))
-    expect(page.locator(".nbdiff-caption")).not_to_contain_text("worst of each")
+    expect(page.locator(".nbdiff-caption")).not_to_contain_text("the worst of")
     row, column = index_at_centre()
     assert (row, column) == pytest.approx((100, 150), abs=2)
     actions.drag(page, actions.point(canvas, 0.75), actions.point(canvas, 0.25))
@@ -140,7 +140,7 @@ def test_zoom_and_pan(page, show, noisy):
     page.keyboard.press("ArrowDown")
     assert index_at_centre()[0] == row + 7
     page.get_by_role("button", name="All").click()
-    expect(page.locator(".nbdiff-caption")).to_contain_text("worst of each")
+    expect(page.locator(".nbdiff-caption")).to_contain_text("the worst of")
 
 
 def test_axes_slices_and_the_table_lead_to_an_element(page, show):
@@ -204,3 +204,10 @@ def test_without_javascript_there_is_a_summary_and_a_picture(browser, requantize
         page.goto(compare(**requantize).to_html(tmp_path / "report.html").as_uri())
         expect(page.locator("pre")).to_contain_text("1562.5x the allowance")
         assert page.get_by_role("img").bounding_box()["height"] > 400
+
+
+def test_hover_explains_a_violating_cell_whose_largest_error_passes(page, show):
+    expected = np.broadcast_to([1000.0, 1.0], (3, 3, 2))
+    show(compare(expected + np.array([2, 1]), expected, rtol=0.1))
+    page.get_by_label("colour by").select_option("absolute")
+    expect(hover(page, 0.5, 0.5)).to_contain_text("largest in this cell; a smaller one violates")

@@ -1,5 +1,7 @@
 // The columns that Python sends, as typed arrays.
 
+import { Flag } from "./rule.js";
+
 /** @type {Record<string, {new (buffer: ArrayBuffer): Column, BYTES_PER_ELEMENT: number}>} */
 export const COLUMN_TYPES = {
   uint8: Uint8Array,
@@ -36,6 +38,7 @@ export function completeData(kind, columns) {
     actual,
     expected,
     flags,
+    hasNan: flags.some((/** @type {number} */ flag) => flag & Flag.NAN),
     magnitude,
     difference: wide("difference", (at) => actual[at] - expected[at]),
     largerMagnitude: wide("largerMagnitude", (at) =>

@@ -33,8 +33,8 @@ function tags({ scene, judgement }, at) {
   return make("span", "tags", {}, ...found);
 }
 
-/** @type {(inspection: Inspection, at: number, pooled?: boolean) => HTMLElement} */
-export function describeElement(inspection, at, pooled = false) {
+/** @type {(inspection: Inspection, at: number, remark?: string) => HTMLElement} */
+export function describeElement(inspection, at, remark = "") {
   const rows = facts(inspection, at);
   const tie = inspection.data.tieDistance?.[at] ?? NaN;
   if (!Number.isNaN(tie)) rows.push(["from the tie", `${roughly(tie, 3)} steps`]);
@@ -47,7 +47,7 @@ export function describeElement(inspection, at, pooled = false) {
     "div",
     "element",
     {},
-    make("div", "", {}, index, make("span", "muted", {}, pooled ? " worst in this cell" : "")),
+    make("div", "", {}, index, make("span", "muted", {}, remark)),
     make("dl", "", {}, ...terms),
     tags(inspection, at),
   );

@@ -6,6 +6,7 @@ import { Inspection } from "./inspection.js";
 import { measure } from "./measures.js";
 import { lastResult } from "./memo.js";
 import { paint } from "./paint.js";
+import { Mark } from "./rule.js";
 
 const MAP_HEIGHT = 340;
 const NARROWEST = 120;
@@ -31,15 +32,10 @@ function axisTicks(start, length, drawn, most) {
   return ticks;
 }
 
-/** @type {(plane: Plane, grid: Grid) => string} */
-function caption(plane, grid) {
-  const notes = [];
-  if (plane.rows !== null) notes.push(`axis ${plane.rows} down, axis ${plane.columns} across`);
-  else if (plane.height > 1) notes.push(`axis ${plane.columns} in rows of ${plane.width}`);
-  if (grid.binHeight * grid.binWidth > 1) {
-    notes.push(`worst of each ${grid.binHeight} × ${grid.binWidth}`);
-  }
-  return notes.join(" · ");
+/** @type {(plane: Plane) => string} */
+function caption(plane) {
+  if (plane.rows !== null) return `axis ${plane.rows} down, axis ${plane.columns} across`;
+  return plane.height > 1 ? `axis ${plane.columns} in rows of ${plane.width}` : "";
 }
 
 /** @param {Inspection} inspection */
@@ -56,7 +52,8 @@ export function heatmap(inspection) {
   const note = make("span", "");
   const help = make("span", "help", {}, "Click, then scroll to zoom. Drag to pan.");
   const frame = make("div", "frame", {}, canvas, cursor, tooltip);
-  const footer = make("div", "caption", {}, note, help);
+  const pooling = make("span", "pooling");
+  const footer = make("div", "caption", {}, note, help, pooling);
   const element = make("div", "map", {}, rowTicks, frame, columnTicks, footer);
   /** @type {{grid: Grid, cells: Cells}} */
   let drawn;
@@ -81,13 +78,22 @@ export function heatmap(inspection) {
     const position = hovering ? drawn.cells.position[cellAt(hovering)] : -1;
     tooltip.hidden = position < 0;
     if (!hovering || position < 0) return;
-    tooltip.replaceChildren(describeElement(inspection, position, pooledCount() > 1));
+    tooltip.replaceChildren(describeElement(inspection, position, whyShown(cellAt(hovering))));
     const [down, across] = shares(hovering);
     const [x, y] = [across * canvas.clientWidth, down * canvas.clientHeight];
     const fits = x + 16 + tooltip.offsetWidth <= element.clientWidth - frame.offsetLeft;
     const left = fits ? x + 16 : Math.max(-frame.offsetLeft, x - 16 - tooltip.offsetWidth);
     const top = clamp(y - 12, 0, Math.max(0, canvas.clientHeight - tooltip.offsetHeight));
     Object.assign(tooltip.style, { left: `${left}px`, top: `${top}px` });
+  }
+
+  /** @param {number} cell */
+  function whyShown(cell) {
+    if (pooledCount() === 1) return "";
+    if (inspection.metric.pools_by_ratio) return " worst in this cell";
+    const own = inspection.judgement.marks[drawn.cells.position[cell]];
+    const another = drawn.cells.marks[cell] & ~own & Mark.VIOLATION;
+    return ` largest in this cell${another ? "; a smaller one violates" : ""}`;
   }
 
   function pooledCount() {
@@ -125,7 +131,7 @@ export function heatmap(inspection) {
   };
   canvas.onpointerup = (event) => {
     const position = drawn.cells.position[cellAt(event)];
-    if (drag && !drag.moved) inspection.select(position < 0 ? undefined : position);
+    if (drag && !drag.moved) inspection.show({ chosen: position < 0 ? undefined : position });
     drag = undefined;
   };
   canvas.onpointercancel = canvas.onpointerleave = () => {
@@ -173,7 +179,11 @@ export function heatmap(inspection) {
     rowTicks.replaceChildren(...(plane.rows !== null || wrapped ? down.map(rowLabel) : []));
     columnTicks.replaceChildren(...across.map(tick("left", (k) => `${wrapped ? "+" : ""}${k}`)));
     columnTicks.style.width = `${width}px`;
-    note.textContent = caption(plane, drawn.grid);
+    note.textContent = caption(plane);
+    pooling.textContent =
+      pooledCount() > 1
+        ? `A cell shows the worst of ${pooledCount()} elements. Slice or zoom in for the others.`
+        : "Each cell is one element.";
   }
 
   function placeCursor() {

@@ -20,8 +20,6 @@ export class Inspection {
     cells: lastResult(),
   };
   #buffers;
-  /** @type {number | undefined} */
-  #chosen;
 
   /**
    * @param {Model} model
@@ -54,7 +52,8 @@ export class Inspection {
       const judgement = this.#buffers;
       this.#caches.classes(this.#classes, () => classify(this.data, this.#classes, judgement));
       weigh(this.data, this.settings, judgement);
-      return { judgement, worst: worstPositions(judgement, WORST_ROWS) };
+      const ranked = worstPositions(judgement, WORST_ROWS);
+      return { judgement, worst: ranked.filter((at, rank) => !rank || judgement.error[at] > 0) };
     });
   }
 
@@ -68,7 +67,7 @@ export class Inspection {
 
   /** @returns {number | undefined} The element that was clicked, or else the worst. */
   get selected() {
-    return this.#chosen ?? this.worst[0];
+    return this.view.chosen ?? this.worst[0];
   }
 
   get metric() {
@@ -96,12 +95,6 @@ export class Inspection {
   /** @param {Partial<View>} changes */
   show(changes) {
     this.view = { ...this.view, ...changes };
-    this.changed();
-  }
-
-  /** @param {number | undefined} position */
-  select(position) {
-    this.#chosen = position;
     this.changed();
   }
 
@@ -152,10 +145,9 @@ export class Inspection {
     const at = indexOf(position, plane.shape).map((index, axis) =>
       axis === plane.rows || axis === plane.columns ? null : index,
     );
-    this.show({ plane: { ...plane, at } });
+    this.show({ plane: { ...plane, at }, chosen: position });
     const [row, column] = placeOf(plane, position);
     const { height, width } = CLOSE_UP;
     this.showRegion({ top: row - height / 2, left: column - width / 2, height, width });
-    this.select(position);
   }
 }

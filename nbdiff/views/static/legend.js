@@ -54,7 +54,8 @@ function legendRow(title, key, label, cells) {
 function classRow(inspection, highlight) {
   const { key, mark, label, hint, ignore } = highlight;
   const glyph = make("canvas", "key");
-  const [all, failing] = [new Text(), new Text()];
+  const all = new Text();
+  const failing = make("span", "failing", { style: `--tag: var(--nbdiff-${key})` });
   const show = toggle(`Show ${label}`, (on) =>
     inspection.show({ shown: including(inspection.view.shown, key, on) }),
   );
@@ -73,8 +74,8 @@ function classRow(inspection, highlight) {
       drawGlyphs(freshContext(glyph, 16, 16), highlight, theme, [[8, 8]]),
     );
     all.data = counted(countMarked(judgement, mark));
-    failing.data =
-      mark === Mark.VIOLATION ? "" : counted(countMarked(judgement, mark | Mark.VIOLATION));
+    const count = mark === Mark.VIOLATION ? 0 : countMarked(judgement, mark | Mark.VIOLATION);
+    failing.textContent = count ? counted(count) : "";
     show.checked = view.shown.includes(key);
     skip.checked = ignore !== null && settings.ignore.includes(ignore);
   }

@@ -3,6 +3,9 @@
 import { indexOf } from "./plane.js";
 import { countMarked, Flag, Mark } from "./rule.js";
 
+/** @param {number} number */
+const scientific = (number) => number.toExponential().replace(/e([+-])(\d)$/, "e$10$2");
+
 /**
  * The shortest text that reads back as this number, as Python writes it.
  * @param {number | bigint} number
@@ -13,12 +16,14 @@ export function exactly(number) {
   if (!Number.isFinite(number)) return number > 0 ? "inf" : "-inf";
   if (number === 0) return Object.is(number, -0) ? "-0" : "0";
   if (Math.abs(number) >= 1e-4 && Math.abs(number) < 1e16) return String(number);
-  return number.toExponential().replace(/e([+-])(\d)$/, "e$10$2");
+  return scientific(number);
 }
 
 /** @type {(number: number, digits?: number) => string} */
 export function roughly(number, digits = 4) {
-  return exactly(Math.abs(number) < 1e308 ? Number(number.toPrecision(digits)) : number);
+  const rounded = Math.abs(number) < 1e308 ? Number(number.toPrecision(digits)) : number;
+  const padded = Math.abs(number) >= 10 ** digits && rounded !== number; // it would look exact
+  return padded ? scientific(rounded) : exactly(rounded);
 }
 
 export const counted = new Intl.NumberFormat("en-US").format;
@@ -69,19 +74,23 @@ function percent(count, size) {
 }
 
 /** @type {(scene: Scene, data: Data, settings: Settings, judgement: Judgement) => {passed: boolean, words: string}} */
-export function verdict(scene, { size, uncertainty }, settings, judgement) {
+export function verdict(scene, { size, uncertainty, hasNan }, settings, judgement) {
   const count = countMarked(judgement, Mark.VIOLATION);
-  if (size && countMarked(judgement, Mark.IGNORED) === size) {
+  const judged = size - countMarked(judgement, Mark.IGNORED);
+  if (size && !judged) {
     return { passed: false, words: "every element is ignored, so nothing was tested" };
   }
   let limits = `rtol=${exactly(settings.rtol)}, atol=${exactly(settings.atol)}`;
   if (settings.ulp !== null) limits += `, ulp=${settings.ulp}`;
+  if (settings.equal_nan && hasNan) limits += ", equal_nan=True";
   if (uncertainty) limits += " plus uncertainty";
-  if (scene.etol) limits += ` (etol=${exactly(scene.etol)})`;
+  const base = judged < size ? ` of the ${counted(judged)} judged` : "";
+  if (scene.etol) limits += ` (etol=${exactly(scene.etol)}${base})`;
+  if (judged < size) limits += `, with ${counted(size - judged)} ignored`;
   const share = count ? ` (${percent(count, size)})` : "";
   const elements = `${counted(size)} element${size === 1 ? "" : "s"}`;
   return {
-    passed: count / Math.max(size, 1) <= scene.etol,
+    passed: count / Math.max(judged, 1) <= scene.etol,
     words: `${counted(count)} of ${elements}${share} ${count === 1 ? "exceeds" : "exceed"} ${limits}`,
   };
 }

@@ -12,6 +12,7 @@ interface Data {
   actualImaginary?: Numbers;
   expectedImaginary?: Numbers;
   flags: Uint8Array;
+  hasNan: boolean;
   difference: Float64Array;
   magnitude: Float64Array;
   largerMagnitude: Float64Array;
@@ -93,6 +94,8 @@ interface View {
   plane: Plane;
   window: Region | null;
   shown: string[];
+  /** The position of the element that was clicked. */
+  chosen?: number;
 }
 
 interface Scene {

@@ -46,7 +46,9 @@ async function open(model, el) {
       const page = await ask(model, { type: "export", settings, view });
       download(page.buffers[0], "nbdiff-report.html");
     } catch (error) {
-      explorer.notify(`The export failed. ${error}`);
+      explorer.notify(
+        `The export failed (${error}). If the kernel has restarted, run this cell again.`,
+      );
     }
     exporter.disabled = false;
   });
