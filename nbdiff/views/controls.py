@@ -29,9 +29,10 @@ def describe(scan: Scan) -> dict[str, Any]:
     pair, now = scan.pair, values(scan)
     bits = pair.grid.significand_bits if pair.grid else 53
     digits = math.ceil(max(bits, 24) * math.log10(2))
-    largest_error = _decade(scan.summary.max_abs_error or scan.near_zero) + 1
     small = _decade(scan.near_zero)
-    finest = min(largest_error - 6, small - digits)
+    # atol runs from below the data's own rounding to past every error, and around its start.
+    coarsest = _decade(max(scan.summary.max_abs_error or scan.near_zero, now["atol"])) + 1
+    finest = min(coarsest - 6, small - digits, _decade(now["atol"]) - 2)
 
     def slider(key: str, title: str, stops: list[Any], *, enabled: bool = True) -> dict[str, Any]:
         # The starting value is a stop, so that a drag can return to it.
@@ -45,7 +46,7 @@ def describe(scan: Scan) -> dict[str, Any]:
     return {
         "sliders": [
             slider("rtol", "Relative tolerance", _decades(-digits - 1, 1)),
-            slider("atol", "Absolute tolerance", _decades(finest, largest_error)),
+            slider("atol", "Absolute tolerance", _decades(finest, coarsest)),
             slider("ulp", "Steps allowed", [5, 7, 10, *whole_steps], enabled=bool(pair.grid)),
             slider("near_zero", "Largest value that is near zero", _decades(small - 4, small + 3)),
             slider(

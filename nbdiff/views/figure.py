@@ -138,9 +138,8 @@ def _draw_map(
     for highlight in classes:
         members = cells.marks & highlight.mark != 0
         if highlight.mark == Mark.VIOLATION and roomy:
-            # On a two-band scale the colour already says it, except under the colour of NaN.
-            unsaid = len(metric.bands) == 1 or cells.marks & Mark.NONFINITE != 0
-            _outline(axes, cells, members & unsaid)
+            # On a two-band scale the colour already says it.
+            _outline(axes, cells, members & (len(metric.bands) == 1))
         elif roomy:
             _draw_glyphs(axes, cells, members, highlight)
         elif np.count_nonzero(notable := members & (cells.marks & _NOTABLE != 0)) <= RARE:
@@ -163,7 +162,7 @@ def _colours(
     for highlight in classes[1:]:
         if not roomy or highlight.mark == Mark.NONFINITE:
             members = (cells.marks & highlight.mark != 0)[..., None]
-            tint = members * np.where(violates, 1, highlight.tint)
+            tint = members * np.where(violates & (not roomy), 1, highlight.tint)
             colours += tint * (rgb(LIGHT.colours[highlight.key]) - colours)
     colours[cells.position < 0] = rgb(LIGHT.paper)
     opacity = np.where(cells.marks & Mark.IGNORED, 0, 255)

@@ -127,7 +127,8 @@ def _bands(scan: Scan, key: str) -> tuple[Band, ...]:
     # Whole decades, and an even number of them, so that the middle tick is round too.
     top = min(max(math.ceil(math.log10(high)), -300), 308)
     bottom = top - 2 * min(3, max(1, math.ceil((top - math.log10(low)) / 2)))
-    if key == "ulp" and bottom < 0:
+    counts_steps = key == "ulp" or (key == "absolute" and scan.pair.kind == "integer" and low >= 1)
+    if counts_steps and bottom < 0:
         bottom, top = 0, top + top % 2 or 2
     low, middle, high = (float(f"1e{power}") for power in (bottom, (bottom + top) // 2, top))
     ticks = (f"≤ {low:g}", f"{middle:g}", f"≥ {high:g}")

@@ -39,7 +39,7 @@ window.inBrowser = async (json) => {
     const { themes, highlights } = scene;
     const picture = { theme: themes.light, highlights, metric, grid, cells, value };
     found.cells = { position: [...cells.position], marks: [...cells.marks] };
-    found.colours = [...cellImage(picture, false).data];
+    found.colours = [...cellImage(picture, most[0] > 10).data];
   }
   return JSON.stringify(found);
 };
@@ -133,6 +133,6 @@ def test_pooling_and_colours(in_browser, tiny_blocks, rng, shape, axes, at, name
             cells = pool(scan, plane, metric, most)
             assert found["cells"]["position"] == cells.position.ravel().tolist()
             assert found["cells"]["marks"] == cells.marks.ravel().tolist()
-            colours = figure._colours(scan, cells, metric, palette.highlights(scan), roomy=False)
+            colours = figure._colours(scan, cells, metric, palette.highlights(scan), most[0] > 10)
             # A value halfway between two steps of a ramp may take either.
             np.testing.assert_allclose(found["colours"], colours.ravel(), atol=6)

@@ -46,7 +46,8 @@ export function cellImage({ theme, metric, highlights, grid, cells, value }, roo
       let level = colour[channel];
       for (let k = 0; marks & tinted && k < tints.length; k++) {
         const { mark, key, tint } = tints[k];
-        if (marks & mark) level += (violates ? 1 : tint) * (theme.colours[key][channel] - level);
+        if (marks & mark)
+          level += (violates && !roomy ? 1 : tint) * (theme.colours[key][channel] - level);
       }
       pixels[4 * cell + channel] = level;
     }
@@ -122,13 +123,12 @@ export function paint(canvas, width, height, picture) {
   const notable = Mark.VIOLATION | Mark.IGNORED | Mark.NONFINITE;
   for (const highlight of picture.highlights) {
     const outlined = roomy && highlight.mark === Mark.VIOLATION;
-    // On a two-band scale the colour already says it, except under the colour of NaN.
-    const wanted = highlight.mark | (outlined && metric.bands.length > 1 ? Mark.NONFINITE : 0);
+    if (outlined && metric.bands.length > 1) continue; // the colour already says it
     const most = roomy ? Infinity : scene.rare;
     const centres = [];
     for (let cell = 0; cell < cells.marks.length && centres.length <= most; cell++) {
       const marks = cells.marks[cell];
-      if ((marks & wanted) !== wanted || !(roomy || marks & notable)) continue;
+      if (!(marks & highlight.mark) || !(roomy || marks & notable)) continue;
       const [row, column] = [Math.floor(cell / grid.columns), cell % grid.columns];
       centres.push([(column + 0.5) * cellWidth, (row + 0.5) * cellHeight]);
     }
