@@ -5,9 +5,10 @@ import math
 import ml_dtypes
 import numpy as np
 
-from nbdiff.core.formats import DTYPES
+from nbdiff.core.formats import FORMATS
 from tests.oracle import python_values
 
+DTYPES = {name: found.dtype for name, found in FORMATS.items() if name != "tf32"}
 COMMON = ["float64", "float32", "float16", "bfloat16", "int64", "uint64", "int8", "complex128"]
 EDGES = [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, 10.0, 13.0, 1e-20, 5e-324, 3e-310, 1e-40, 6e-8, 65504.0]
 EDGES += [2.0**53, 2.0**63, -(2.0**63), 3e38, 1.7e308, -1.7e308, math.inf, -math.inf, math.nan]

@@ -167,4 +167,6 @@ def test_the_summary_says_when_a_large_input_has_changed():
 def test_comparing_imports_no_heavy_library():
     code = "import sys, nbdiff; str(nbdiff.compare(1, 2)); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"pandas", "matplotlib", "ipywidgets", "IPython", "jinja2"} & set(loaded)
+    assert not {"pandas", "matplotlib", "ipywidgets", "IPython", "jinja2", "ml_dtypes"} & set(
+        loaded
+    )

@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
 
 from nbdiff import compare
-from nbdiff.core.formats import DTYPES
 from tests import oracle
-from tests.hard_pairs import COMMON, hard_pair, hard_tolerance
+from tests.hard_pairs import COMMON, DTYPES, hard_pair, hard_tolerance
 
 NAN, INF = math.nan, math.inf
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from nbdiff import compare
-from nbdiff.core.formats import DTYPES
+from tests.hard_pairs import DTYPES
 
 SMALL = [name for name, dtype in DTYPES.items() if dtype.itemsize <= 2 and name != "bool"]
 

@@ -15,7 +15,6 @@ from nbdiff.core.arithmetic import (
     widen,
 )
 from nbdiff.core.blocks import Selection, read
-from nbdiff.core.formats import DTYPES
 from nbdiff.core.lazy import lazy
 from nbdiff.core.pair import Pair
 
@@ -155,7 +154,7 @@ class Elements:
     def _position(self, stored: Array, widened: Array) -> Array:
         grid = self.pair.grid
         assert grid is not None
-        if grid.name in _IEEE and stored.dtype == DTYPES[grid.name] and stored.dtype.isnative:
+        if grid.name in _IEEE and stored.dtype == grid.dtype and stored.dtype.isnative:
             return steps.position_from_bits(read(stored, self.selection))
         return steps.position(widened, grid)
 

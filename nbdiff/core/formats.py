@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
-import ml_dtypes
 import numpy as np
 
 from nbdiff.core.errors import InputError
@@ -18,6 +19,7 @@ class NumberFormat:
 
     name: str
     kind: Literal["integer", "float", "complex"]
+    dtype: np.dtype[Any] | None  # None if it is only ever held in a wider type
     significand_bits: int = 0  # counting the implicit one
     min_exponent: int = 0  # of the smallest normal number
     stand_in: str | None = None  # the format whose default tolerances it borrows
@@ -28,24 +30,42 @@ class NumberFormat:
         return FORMATS[self.stand_in] if self.kind == "complex" and self.stand_in else self
 
 
-def _describe(dtype: np.dtype[Any]) -> NumberFormat:
+def _describe(dtype: np.dtype[Any], finfo: Callable[..., Any]) -> NumberFormat:
     if dtype.name.startswith(("bool", "int", "uint")):
-        return NumberFormat(dtype.name, "integer")
-    info = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
+        return NumberFormat(dtype.name, "integer", dtype)
+    info = finfo(dtype)
     if "complex" in dtype.name:
-        return NumberFormat(dtype.name, "complex", stand_in=info.dtype.name)
-    return NumberFormat(dtype.name, "float", int(info.nmant) + 1, int(info.minexp))
+        return NumberFormat(dtype.name, "complex", dtype, stand_in=info.dtype.name)
+    return NumberFormat(dtype.name, "float", dtype, int(info.nmant) + 1, int(info.minexp))
 
 
-def _supported_dtypes() -> list[np.dtype[Any]]:
-    extensions = (getattr(ml_dtypes, name) for name in ml_dtypes.__all__)
-    scalars = [item for item in extensions if isinstance(item, type) and np.generic in item.__mro__]
-    return [np.dtype(item) for item in (*"?bhiqBHIQefdFD", *scalars)]
+_BUILT_IN = {np.dtype(code).name: _describe(np.dtype(code), np.finfo) for code in "?bhiqBHIQefdFD"}
+_BUILT_IN["tf32"] = NumberFormat("tf32", "float", None, 11, -126, stand_in="float16")
 
 
-DTYPES = {dtype.name: dtype for dtype in _supported_dtypes()}
-FORMATS = {name: _describe(dtype) for name, dtype in DTYPES.items()}
-FORMATS["tf32"] = NumberFormat("tf32", "float", 11, -126, stand_in="float16")
+@cache
+def _with_extensions() -> dict[str, NumberFormat]:
+    import ml_dtypes
+
+    members = (getattr(ml_dtypes, name) for name in ml_dtypes.__all__)
+    dtypes = [np.dtype(m) for m in members if isinstance(m, type) and issubclass(m, np.generic)]
+    return _BUILT_IN | {dtype.name: _describe(dtype, ml_dtypes.finfo) for dtype in dtypes}
+
+
+class _Formats(Mapping[str, NumberFormat]):
+    """Every format by name. ml_dtypes is slow to import, so it waits until it is needed."""
+
+    def __getitem__(self, name: str) -> NumberFormat:
+        return _BUILT_IN.get(name) or _with_extensions()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_with_extensions())
+
+    def __len__(self) -> int:
+        return len(_with_extensions())
+
+
+FORMATS = _Formats()
 
 
 def format_named(name: object, option: str) -> NumberFormat:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from nbdiff.core.formats import FORMATS, NumberFormat
+from nbdiff.core.formats import NumberFormat
 
 Entry = tuple[float, float]  # rtol, atol
 
@@ -18,7 +18,7 @@ class Preset:
     otherwise: Entry | None = None  # for libraries that have one default for any dtype
 
     def entry(self, number_format: NumberFormat) -> Entry:
-        name = number_format.stand_in or number_format.name
+        name = number_format.stand_in or number_format.name.partition("_")[0]  # all float8 alike
         return self.entries.get(name) or self.otherwise or _TORCH.get(name, (0.0, 0.0))
 
     def loosest(
@@ -44,7 +44,7 @@ _JAX = {
     "float32": (1e-6, 1e-6),
     "float16": (1e-3, 1e-3),
     "bfloat16": (1e-2, 1e-2),
-    **{name: (1e-1, 1e-1) for name in FORMATS if name.startswith("float8")},
+    "float8": (1e-1, 1e-1),
 }
 
 PRESETS = {

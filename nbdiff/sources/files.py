@@ -15,7 +15,7 @@ from numpy.lib import format as npy
 
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.errors import InputError
-from nbdiff.core.formats import DTYPES, format_named
+from nbdiff.core.formats import format_named
 
 FilePath = str | os.PathLike[str]
 _ZIP_MAGIC = b"PK"
@@ -149,7 +149,7 @@ def _check_header(stream: IO[bytes], size: int, label: str) -> None:
 def _with_dtype(array: Array, dtype: object, label: str) -> Array:
     if dtype is None:
         return array
-    wanted = DTYPES.get(format_named(dtype, "dtype").name)
+    wanted = format_named(dtype, "dtype").dtype
     if array.dtype.kind != "V" or array.dtype.names:
         return array
     if wanted is None or wanted.itemsize != array.itemsize:

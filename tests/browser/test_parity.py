@@ -8,10 +8,9 @@ import numpy as np
 import pytest
 
 from nbdiff import compare
-from nbdiff.core.formats import DTYPES
 from nbdiff.views import assets, controls, figure, metrics, palette, report, scene, text
 from nbdiff.views.plane import Plane, pool
-from tests.hard_pairs import COMMON, hard_pair, hard_tolerance
+from tests.hard_pairs import COMMON, DTYPES, hard_pair, hard_tolerance
 
 # Numbers return as text, because JSON has no infinity.
 JUDGE = """
