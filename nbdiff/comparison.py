@@ -20,6 +20,7 @@ from nbdiff.options import (
     Source,
     as_operand,
     checked,
+    labels,
     make_pair,
     make_settings,
 )
@@ -62,7 +63,7 @@ def compare(actual: Source, expected: Source, **options: Unpack[Options]) -> Com
     """
     given = checked(options)
     require_same_labels({"actual": actual, "expected": expected, **options})
-    first, second = map(text.printable, given.get("names", ("actual", "expected")))
+    first, second = labels(given)
     operands = as_operand(actual, first), as_operand(expected, second)
     pair = make_pair(*operands, given)
     return Comparison(operands, given, Scan(pair, make_settings(pair, given)))

@@ -71,11 +71,17 @@ def checked(options: Mapping[str, object]) -> dict[str, Any]:
     }
 
 
+def labels(options: Mapping[str, Any]) -> tuple[str, str]:
+    """What error messages call the two sides."""
+    actual, expected = options.get("names", _DEFAULT_NAMES)
+    return printable(actual), printable(expected)
+
+
 def make_pair(actual: Operand, expected: Operand, options: Mapping[str, Any]) -> Pair:
-    names = options.get("names", _DEFAULT_NAMES)
     broadcast = options.get("broadcast", False)
-    labels = printable(names[0]), printable(names[1])
-    shape = shapes.common_shape(actual.values.shape, expected.values.shape, labels, broadcast)
+    shape = shapes.common_shape(
+        actual.values.shape, expected.values.shape, labels(options), broadcast
+    )
     actual_format, expected_format = _formats(actual, expected)
 
     def per_element(name: str, may_broadcast: bool) -> Array | None:
@@ -86,7 +92,7 @@ def make_pair(actual: Operand, expected: Operand, options: Mapping[str, Any]) ->
     pair = Pair(
         actual=replace(shapes.stretch(actual, shape), format=actual_format),
         expected=replace(shapes.stretch(expected, shape), format=expected_format),
-        names=names,
+        names=options.get("names", _DEFAULT_NAMES),
         precision=options.get("precision"),
         unrounded=per_element("unrounded", broadcast),
         where=per_element("where", may_broadcast=True),

@@ -89,7 +89,7 @@ def at_positions(flat: Array, shape: Shape) -> Selection:
 
 
 def index_of(flat: int, shape: Shape) -> Index:
-    return tuple(int(flat) // math.prod(shape[k + 1 :]) % length for k, length in enumerate(shape))
+    return tuple(map(int, at_positions(np.asarray(flat), shape)))
 
 
 def read(array: Array, selection: Selection) -> Array:

@@ -19,7 +19,7 @@ _NUMBERS = {
     "rtol": "relative tolerance",
     "atol": "absolute tolerance",
     "ulp": "steps allowed in the coarser format; alone, it sets rtol and atol to 0",
-    "etol": "share of the elements that may violate",
+    "etol": "share of the judged elements that may violate",
     "near_zero": "largest value that is near zero (default: a tenth of the median)",
     "boundary": "largest distance from a tie, in steps (default: 0.01)",
 }
@@ -76,12 +76,14 @@ class Parser(argparse.ArgumentParser):
 
 def run(
     arguments: argparse.Namespace,
-    number: Callable[[str, str], object],
+    number: Callable[[str], object],
     array: Callable[[str], object],
     word: Callable[[str], str] = str,
 ) -> Comparison:
     """Compare as the flags say. The callables read a flag's text as a number, array or word."""
     given = {name: value for name, value in vars(arguments).items() if value is not None}
+    if given.get("ulp") == "off":
+        del given["ulp"]
     dtype = word(given["dtype"]) if "dtype" in given else None
 
     def loaded(source: str) -> Any:
@@ -89,7 +91,7 @@ def run(
         return load_one(found, dtype) if isinstance(found, str | PurePath) else found
 
     options: dict[str, Any] = {name: given[name] for name in _SWITCHES if name in given}
-    options |= {name: number(given[name], name) for name in _NUMBERS if name in given}
+    options |= {name: number(given[name]) for name in _NUMBERS if name in given}
     options |= {name: word(given[name]) for name in _WORDS if name in given}
     options |= {name: loaded(given[name]) for name in _ARRAYS if name in given}
     options["ignore"] = [

@@ -22,7 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--json", action="store_true", help="print JSON instead of the summary")
     try:
         arguments = parser.parse_args(argv)
-        result = run(arguments, _number, _number_or_path)
+        # A tolerance that is not a number is refused by compare, with the option's name.
+        result = run(arguments, _number_or_path, _number_or_path)
         _print(json.dumps(result.to_dict(), indent=2) if arguments.json else str(result))
         if arguments.html is not None:
             print(f"wrote {result.to_html(arguments.html)}", file=sys.stderr)
@@ -49,8 +50,3 @@ def _number_or_path(source: str) -> object:
         with contextlib.suppress(ValueError):
             return kind(source)
     return source
-
-
-def _number(source: str, name: str) -> object:
-    # What is not a number is refused by compare, with the option's name.
-    return None if (name, source) == ("ulp", "off") else _number_or_path(source)

@@ -45,10 +45,8 @@ class NbdiffMagic(Magics):
 
         expand: Callable[..., str] = self.shell.var_expand
 
-        def number(source: str, option: str) -> object:
-            return (
-                None if (option, source) == ("ulp", "off") else _evaluate(_unquote(source), names)
-            )
+        def number(source: str) -> object:
+            return _evaluate(_unquote(source), names)
 
         try:
             arguments = _PARSER.parse_args(_split(line))

@@ -20,10 +20,12 @@ def script(entry: str) -> str:
     joined: dict[str, str] = {}
 
     def add(name: str) -> None:
+        if name in joined:
+            return
         source = read(name)
         for imported in _IMPORT.findall(source):
             add(imported)
-        joined.setdefault(name, _NAMED_EXPORT.sub("", _IMPORT.sub("", source)))
+        joined[name] = _NAMED_EXPORT.sub("", _IMPORT.sub("", source))
 
     add(entry)
     return "\n".join(joined.values())

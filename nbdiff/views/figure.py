@@ -138,8 +138,8 @@ def _draw_map(
     for highlight in classes:
         members = cells.marks & highlight.mark != 0
         if highlight.mark == Mark.VIOLATION and roomy:
-            # On a two-band scale the colour already says it.
-            _outline(axes, cells, members & (len(metric.bands) == 1))
+            if len(metric.bands) == 1:  # with two, the colour already says it
+                _outline(axes, cells, members)
         elif roomy:
             _draw_glyphs(axes, cells, members, highlight)
         elif np.count_nonzero(notable := members & (cells.marks & _NOTABLE != 0)) <= RARE:

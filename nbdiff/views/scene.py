@@ -31,13 +31,14 @@ _FLAGS: tuple[Callable[[Judged], Array], ...] = (
 
 
 def describe(scan: Scan) -> dict[str, Any]:
-    pair = scan.pair
+    pair, masked = scan.pair, scan.summary.masked
     highlights = palette.highlights(scan)
     return {
         "shape": pair.shape,
         "kind": pair.kind,
         "names": text.names(pair),
-        "subject": text.subject(pair),
+        "subject": text.subject(pair) + (f", {masked:,} masked" if masked else ""),
+        "hasNan": scan.summary.nan > 0,
         "printsAsFloat32": text.prints_as_float32(pair),
         "etol": scan.settings.etol,
         "metrics": [asdict(metrics.metric(scan, key)) for key in metrics.labels(pair)],

@@ -10,7 +10,7 @@ import numpy as np
 
 from nbdiff.analysis.statistics import statistics
 from nbdiff.core.arithmetic import Array
-from nbdiff.core.blocks import at_positions, index_of, read
+from nbdiff.core.blocks import index_of, read
 from nbdiff.core.formats import FORMATS
 from nbdiff.core.pair import Operand
 from nbdiff.core.rule import Mark
@@ -75,7 +75,7 @@ def _worst_columns(scan: Scan, count: int) -> dict[str, Array]:
     indices = (index_of(position, pair.shape) for position in positions)
 
     def values(side: Operand, masked: Array) -> Array:
-        stored = read(side.values, at_positions(positions, pair.shape))
+        stored = read(side.values, found.selection)
         wide = {"integer": np.int64, "float": np.float64, "complex": np.complex128}
         name = stored.dtype.name
         with np.errstate(invalid="ignore"):

@@ -129,10 +129,8 @@ class Explorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
     def _panel(self, spec: dict[str, Any]) -> Any:
         rows = []
         for slider in spec["sliders"]:
-            key, common = (
-                slider["key"],
-                {"disabled": not slider["enabled"], "tooltip": slider["title"]},
-            )
+            key = slider["key"]
+            common = {"disabled": not slider["enabled"], "tooltip": slider["title"]}
             box = widgets.Text(description=key, continuous_update=False, **common)
             track = widgets.IntSlider(max=len(slider["stops"]) - 1, readout=False, **common)
             self._join(f"{key}_text", box, "value")

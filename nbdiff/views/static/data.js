@@ -1,7 +1,5 @@
 // The columns that Python sends, as typed arrays.
 
-import { Flag } from "./rule.js";
-
 /** @type {Record<string, {new (buffer: ArrayBuffer): Column, BYTES_PER_ELEMENT: number}>} */
 export const COLUMN_TYPES = {
   uint8: Uint8Array,
@@ -38,7 +36,6 @@ export function completeData(kind, columns) {
     actual,
     expected,
     flags,
-    hasNan: flags.some((/** @type {number} */ flag) => flag & Flag.NAN),
     magnitude,
     difference: wide("difference", (at) => actual[at] - expected[at]),
     largerMagnitude: wide("largerMagnitude", (at) =>

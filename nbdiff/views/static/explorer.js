@@ -5,9 +5,9 @@ import { css, make } from "./dom.js";
 import { heatmap } from "./heatmap.js";
 import { Inspection } from "./inspection.js";
 import { colourBar, legend } from "./legend.js";
-import { countMarked, MASKED, Mark } from "./rule.js";
+import { countMarked, Mark } from "./rule.js";
 import { SETTINGS } from "./settings.js";
-import { counted, verdict, worstText } from "./text.js";
+import { verdict, worstText } from "./text.js";
 import { toolbar } from "./toolbar.js";
 
 /** @type {(inspection: Inspection, actions: HTMLElement[]) => Panel} */
@@ -18,8 +18,6 @@ function verdictLine(inspection, actions) {
     make("div", "count"),
     make("div", "culprit"),
   ];
-  const masked = data.flags.reduce((sum, flag) => sum + (flag & MASKED ? 1 : 0), 0);
-  const subject = scene.subject + (masked ? `, ${counted(masked)} masked` : "");
   const element = make(
     "div",
     "heading",
@@ -30,7 +28,7 @@ function verdictLine(inspection, actions) {
       { role: "status" },
       badge,
       count,
-      make("span", "subject", {}, subject),
+      make("span", "subject", {}, scene.subject),
       worst,
     ),
     ...actions,

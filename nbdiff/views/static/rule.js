@@ -13,8 +13,7 @@ export const Flag = {
   EXCLUDED: 64,
   ROUNDED: 128,
 };
-export const MASKED = Flag.ACTUAL_MASKED | Flag.EXPECTED_MASKED;
-export const NO_ERROR = Flag.NONFINITE | MASKED;
+export const NO_ERROR = Flag.NONFINITE | Flag.ACTUAL_MASKED | Flag.EXPECTED_MASKED;
 
 export const Mark = {
   VIOLATION: 1,

@@ -74,7 +74,7 @@ function percent(count, size) {
 }
 
 /** @type {(scene: Scene, data: Data, settings: Settings, judgement: Judgement) => {passed: boolean, words: string}} */
-export function verdict(scene, { size, uncertainty, hasNan }, settings, judgement) {
+export function verdict(scene, { size, uncertainty }, settings, judgement) {
   const count = countMarked(judgement, Mark.VIOLATION);
   const judged = size - countMarked(judgement, Mark.IGNORED);
   if (size && !judged) {
@@ -82,7 +82,7 @@ export function verdict(scene, { size, uncertainty, hasNan }, settings, judgemen
   }
   let limits = `rtol=${exactly(settings.rtol)}, atol=${exactly(settings.atol)}`;
   if (settings.ulp !== null) limits += `, ulp=${settings.ulp}`;
-  if (settings.equal_nan && hasNan) limits += ", equal_nan=True";
+  if (settings.equal_nan && scene.hasNan) limits += ", equal_nan=True";
   if (uncertainty) limits += " plus uncertainty";
   const base = judged < size ? ` of the ${counted(judged)} judged` : "";
   if (scene.etol) limits += ` (etol=${exactly(scene.etol)}${base})`;

@@ -12,7 +12,6 @@ interface Data {
   actualImaginary?: Numbers;
   expectedImaginary?: Numbers;
   flags: Uint8Array;
-  hasNan: boolean;
   difference: Float64Array;
   magnitude: Float64Array;
   largerMagnitude: Float64Array;
@@ -103,6 +102,7 @@ interface Scene {
   kind: Data["kind"];
   names: string[];
   subject: string;
+  hasNan: boolean;
   printsAsFloat32: boolean;
   etol: number;
   metrics: Metric[];
