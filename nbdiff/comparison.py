@@ -11,6 +11,7 @@ import numpy as np
 
 from nbdiff.core.arithmetic import BoolArray, FloatArray
 from nbdiff.core.errors import InputError
+from nbdiff.core.least import least
 from nbdiff.core.pair import Operand
 from nbdiff.core.scan import Scan
 from nbdiff.core.settings import Tolerance
@@ -150,6 +151,42 @@ class Comparison:
     def stats(self) -> pd.DataFrame:
         """Tabulate statistics of the error, over the finite pairs that are not ignored."""
         return tables.statistics_table(self._scan)
+
+    def min_atol(self) -> float:
+        """Return the least ``atol`` that passes, with the other settings held.
+
+        Raises:
+            InputError: If none does, as with a NaN on one side.
+        """
+        return least(self._scan, "atol")
+
+    def min_rtol(self) -> float:
+        """Return the least ``rtol`` that passes, with the other settings held.
+
+        Raises:
+            InputError: If none does, as with too large an error where ``expected`` is 0.
+        """
+        return least(self._scan, "rtol")
+
+    def min_ulp(self) -> int:
+        """Return the least ``ulp`` that passes when given to ``replace``.
+
+        A given ``rtol``, ``atol`` or ``preset`` is held. Without any, ``ulp`` stands alone.
+
+        Raises:
+            InputError: If none does, as with complex values.
+        """
+        return int(least(self._with({"ulp": 0})[1], "ulp"))
+
+    def frontier(self) -> pd.DataFrame:
+        """Tabulate the ``rtol``, ``atol`` corners of the passing region, by rising ``rtol``.
+
+        Each corner passes, as does every point on or above the line through them.
+
+        Raises:
+            InputError: If no tolerance passes, or ``etol`` is set.
+        """
+        return tables.frontier_table(self._scan)
 
     def replace(self, **options: Unpack[Options]) -> Comparison:
         """Compare again, with these options laid over the ones first given."""

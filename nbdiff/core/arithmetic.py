@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nbdiff.core.formats import FORMATS
+from nbdiff.core.formats import format_of
 
 Array = NDArray[Any]
 FloatArray = NDArray[np.float64]
@@ -18,7 +18,7 @@ EXACT_INTEGERS = 2**53  # float64 holds every integer below this
 
 def widen(values: Array) -> Array:
     """Convert to float64 or complex128; integers that float64 would round stay 64-bit integers."""
-    kind = FORMATS[values.dtype.name].kind
+    kind = format_of(values.dtype).kind
     if kind == "complex":
         return values.astype(np.complex128, copy=False)
     may_round = kind == "integer" and values.itemsize == 8 and values.size

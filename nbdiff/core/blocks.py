@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 import mmap
 import os
+from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice, product
 from typing import Any, TypeVar
 
@@ -20,12 +21,12 @@ Shape = tuple[int, ...]
 Index = tuple[int, ...]
 Selection = tuple[Any, ...]  # a NumPy index: one slice, or one array of positions, per axis
 
-BLOCK_SIZE = 2**16  # a few float64 temporaries of this size stay in cache
+BLOCK_SIZE = 2**17  # smaller blocks leave threads waiting for the GIL; larger ones leave the cache
 _SAMPLED_ABOVE = 2**20  # medians and quantiles are exact up to here
-_SAMPLE_BLOCKS = 4
+_SAMPLE_SHAPE = (4, 2**16)
 _ENOUGH_FOR_QUANTILES = 1000
 _MAX_THREADS = 4  # each holds its own temporaries
-_BLOCKS_PER_TASK = 8  # handing work to a thread costs about as much as a block
+_BLOCKS_PER_TASK = 4  # handing work to a thread costs about as much as a block
 
 
 def blocks(shape: Shape) -> Iterator[tuple[int, Selection]]:
@@ -59,19 +60,21 @@ def map_blocks(shape: Shape, work: Callable[[int, Selection], T]) -> Iterator[T]
     threads = min(_MAX_THREADS, os.cpu_count() or 1)
     tasks = iter(lambda: list(islice(pending, _BLOCKS_PER_TASK)), [])
     with ThreadPoolExecutor(threads) as pool:
-        # Submitting in rounds bounds the results held, and lets an interrupt end the scan.
-        while batch := list(islice(tasks, 2 * threads)):
-            for results in pool.map(lambda task: [work(*block) for block in task], batch):
-                yield from results
+        # A short queue bounds the results held, and lets an interrupt end the scan.
+        running: deque[Future[list[T]]] = deque()
+        for task in tasks:
+            running.append(pool.submit(lambda task: [work(*block) for block in task], task))
+            if len(running) > 2 * threads:
+                yield from running.popleft().result()
+        for future in running:
+            yield from future.result()
 
 
 def sample(shape: Shape, pick: Callable[[Selection], Array]) -> Array:
     """Join what ``pick`` finds in a small array, or in a fixed sample of a large one."""
     size = math.prod(shape)
     if size > _SAMPLED_ABOVE:
-        positions = np.sort(
-            np.random.default_rng(0).integers(size, size=(_SAMPLE_BLOCKS, BLOCK_SIZE))
-        )
+        positions = np.sort(np.random.default_rng(0).integers(size, size=_SAMPLE_SHAPE))
         found = np.concatenate([pick(at_positions(part, shape)) for part in positions])
         if len(found) >= _ENOUGH_FOR_QUANTILES:
             return found
@@ -86,6 +89,11 @@ def at_positions(flat: Array, shape: Shape) -> Selection:
         0 if k and length == 1 else flat // math.prod(shape[k + 1 :]) % length
         for k, length in enumerate(shape)
     )
+
+
+def spans(selection: Selection, shape: Shape) -> list[range]:
+    """Return the indices that a block covers along each axis."""
+    return [range(length)[part] for part, length in zip(selection, shape, strict=True)]
 
 
 def index_of(flat: int, shape: Shape) -> Index:

@@ -35,12 +35,18 @@ class Elements:
         return self.nowhere if mask is None else read(mask, self.selection)
 
     @lazy
+    def stored(self) -> tuple[Array, Array]:
+        """Both sides in their own dtypes."""
+        pair, selection = self.pair, self.selection
+        return read(pair.actual.values, selection), read(pair.expected.values, selection)
+
+    @lazy
     def actual(self) -> Array:
-        return self._read(self.pair.actual.values)
+        return widen(self.stored[0])
 
     @lazy
     def expected(self) -> Array:
-        return self._read(self.pair.expected.values)
+        return widen(self.stored[1])
 
     @lazy
     def uncertainty(self) -> FloatArray | None:
@@ -54,7 +60,7 @@ class Elements:
 
     @lazy
     def nowhere(self) -> BoolArray:
-        return np.zeros(len(self.actual), dtype=bool)
+        return np.zeros(len(self.stored[0]), dtype=bool)
 
     @lazy
     def masks(self) -> tuple[BoolArray, BoolArray]:
@@ -68,7 +74,8 @@ class Elements:
     @lazy
     def excluded(self) -> BoolArray:
         """Masked on both sides, or left out by ``where``."""
-        both = self.masks[0] & self.masks[1]
+        unmasked = self.pair.actual.mask is None or self.pair.expected.mask is None
+        both = self.nowhere if unmasked else self.masks[0] & self.masks[1]
         return both if self.pair.where is None else both | ~self._read_mask(self.pair.where)
 
     @lazy
@@ -98,7 +105,7 @@ class Elements:
     @lazy
     def infinite(self) -> BoolArray:
         """Infinite on either side, and NaN on neither."""
-        return ~(self.finite | self.nan | self.masked)
+        return self.nowhere if self.all_finite else ~(self.finite | self.nan | self.masked)
 
     @lazy
     def equal_infinities(self) -> BoolArray:
@@ -114,7 +121,12 @@ class Elements:
 
     @lazy
     def _raw_error(self) -> FloatArray:
-        return np.abs(self.difference)
+        if self.pair.kind != "float":
+            return np.abs(self.difference)
+        # In place, because every temporary pushes another out of the cache.
+        error = self.stored[0].astype(np.float64)
+        error -= self.expected
+        return np.abs(error, out=error)
 
     @lazy
     def error(self) -> FloatArray:
@@ -138,7 +150,8 @@ class Elements:
 
     @lazy
     def larger_magnitude(self) -> FloatArray:
-        return np.where(self.finite, np.maximum(modulus(self.actual), self.magnitude), np.nan)
+        larger = np.maximum(modulus(self.actual), self.magnitude)
+        return larger if self.all_finite else np.where(self.finite, larger, np.nan)
 
     @lazy
     def relative_error(self) -> FloatArray:
@@ -146,17 +159,14 @@ class Elements:
 
     @lazy
     def positions(self) -> tuple[Array, Array]:
-        return (
-            self._position(self.pair.actual.values, self.actual),
-            self._position(self.pair.expected.values, self.expected),
-        )
+        return self._position(self.stored[0]), self._position(self.stored[1])
 
-    def _position(self, stored: Array, widened: Array) -> Array:
+    def _position(self, stored: Array) -> Array:
         grid = self.pair.grid
         assert grid is not None
         if grid.name in _IEEE and stored.dtype == grid.dtype and stored.dtype.isnative:
-            return steps.position_from_bits(read(stored, self.selection))
-        return steps.position(widened, grid)
+            return steps.position_from_bits(stored)
+        return steps.position(widen(stored), grid)
 
     @lazy
     def ulps(self) -> FloatArray:
@@ -169,12 +179,12 @@ class Elements:
     def tie_distance(self) -> FloatArray | None:
         """Steps from the value before rounding to the tie; None if that value is unknown.
 
-        The tie lies between two values that are one step apart, or next to two that agree.
-        Others have no tie, and get NaN.
+        That is the tie between two values that are one step apart, or next to two that agree.
+        For others it is the nearest one.
         """
         if self.before_rounding is None or self.pair.grid is None:
             return None
-        actual, expected = self.positions
+        actual, expected = (x.astype(np.int64) if x.itemsize < 8 else x for x in self.positions)
         # Measured from the value nearer zero, the offset is not rounded.
         from_actual = modulus(actual) <= modulus(expected)
         offset = np.where(
@@ -183,5 +193,6 @@ class Elements:
             steps.offset(self.before_rounding, expected, self.pair.grid),
         )
         toward_other = np.where(from_actual, 1, -1) * subtract(expected, actual)
-        toward_tie = np.where(self.ulps == 0, np.abs(offset), offset * toward_other)
-        return np.where(self.ulps <= 1, np.abs(toward_tie - 0.5), np.nan)
+        toward_tie = np.where(self.ulps == 1, offset * toward_other, np.abs(offset))
+        toward_tie = np.where(self.ulps > 1, toward_tie - np.floor(toward_tie), toward_tie)
+        return np.where(self.finite, np.abs(toward_tie - 0.5), np.nan)

@@ -68,6 +68,11 @@ class _Formats(Mapping[str, NumberFormat]):
 FORMATS = _Formats()
 
 
+@cache  # a dtype takes microseconds to spell its name, and holds the GIL meanwhile
+def format_of(dtype: np.dtype[Any]) -> NumberFormat:
+    return FORMATS[dtype.name]
+
+
 def format_named(name: object, option: str) -> NumberFormat:
     """Look up a name, a NumPy or ml_dtypes type, or another library's dtype that prints as one."""
     key = str(name).rpartition(".")[2].lower()

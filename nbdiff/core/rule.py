@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from enum import IntEnum
+from functools import reduce
 
 import numpy as np
 
@@ -64,6 +66,10 @@ class Judged(Elements):
         return ignored
 
     @lazy
+    def any_ignored(self) -> bool:
+        return self.ignored is not self.nowhere and bool(self.ignored.any())
+
+    @lazy
     def ratio(self) -> FloatArray:
         """Error over allowance; above 1 exactly for violations."""
         ratio = self._tolerance_ratio()
@@ -72,7 +78,7 @@ class Judged(Elements):
         if not self.all_finite:
             ratio[~self.finite] = np.inf
             ratio[self.equal_infinities | (self.both_nan & self.settings.equal_nan)] = 0
-        if self.ignored.any():
+        if self.any_ignored:
             ratio[self.ignored] = 0
         return ratio
 
@@ -86,19 +92,35 @@ class Judged(Elements):
         error = self.error
         if not self.all_finite:
             error = np.where(self.finite, error, self.ratio)
-        return np.where(self.ignored, -1.0, error) if self.ignored.any() else error
+        return np.where(self.ignored, -1.0, error) if self.any_ignored else error
 
     @lazy
-    def marks(self) -> Array:
+    def classes(self) -> dict[Mark, BoolArray]:
+        """The members of each class that can have any here."""
         members = {
             Mark.VIOLATION: self.violates,
             Mark.NEAR_ZERO: self.near_zero,
             Mark.BOUNDARY: self.boundary,
             Mark.NEAR_TIE: self.near_tie,
-            Mark.NONFINITE: self.nan | self.infinite,
+            Mark.NONFINITE: self.nowhere if self.all_finite else self.nan | self.infinite,
             Mark.IGNORED: self.ignored,
         }
-        return np.asarray(sum(flags * np.uint8(mark) for mark, flags in members.items()))
+        return {mark: flags for mark, flags in members.items() if flags is not self.nowhere}
+
+    @lazy
+    def marks(self) -> Array:
+        bits = (flags.view(np.uint8) * np.uint8(mark) for mark, flags in self.classes.items())
+        return np.asarray(reduce(np.bitwise_or, bits))
+
+    @lazy
+    def counts(self) -> Counter[int]:
+        """The size of each class, by its mark; and of its violating part, by both marks."""
+        counts = Counter[int]()
+        for mark, flags in self.classes.items():
+            counts[int(mark)] = int(np.count_nonzero(flags))
+            if mark != Mark.VIOLATION and counts[mark] and counts[Mark.VIOLATION]:
+                counts[mark | Mark.VIOLATION] = int(np.count_nonzero(flags & self.violates))
+        return counts
 
     def _allowance(self, magnitude: FloatArray, scale: float = 1.0) -> FloatArray:
         allowance = magnitude * self.settings.tolerance.rtol
@@ -109,15 +131,17 @@ class Judged(Elements):
 
     def _tolerance_ratio(self) -> FloatArray:
         allowance = self._allowance(self.magnitude)
-        ratio = self.error / allowance
-        doubtful = self._imprecise()
+        overflowed = self.nowhere
         if not (self.all_finite and np.isfinite(allowance.max(initial=0))):
             overflowed = self.finite & ~(np.isfinite(self.error) & np.isfinite(allowance))
-            if overflowed.any():
-                ratio[overflowed] = self._shrunken_ratio()[overflowed]
-                doubtful = doubtful | overflowed
-        np.fmax(ratio, 0, out=ratio)  # 0/0
-        if doubtful.any():
+        ratio = np.divide(self.error, allowance, out=allowance)
+        doubtful = self._imprecise()
+        if overflowed is not self.nowhere and overflowed.any():
+            ratio[overflowed] = self._shrunken_ratio()[overflowed]
+            doubtful = doubtful | overflowed
+        if not self.settings.tolerance.atol or overflowed is not self.nowhere:
+            np.fmax(ratio, 0, out=ratio)  # 0/0
+        if doubtful is not self.nowhere and doubtful.any():
             self._settle(ratio, doubtful & self._is_close_call(ratio))
         return ratio
 

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from nbdiff.core.arithmetic import Array
-from nbdiff.core.blocks import Index, Selection, at_positions, index_of, map_blocks, sample
+from nbdiff.core.blocks import Index, Selection, at_positions, blocks, index_of, map_blocks, sample
 from nbdiff.core.lazy import lazy
 from nbdiff.core.pair import Pair
-from nbdiff.core.rule import Judged, Mark
+from nbdiff.core.ranking import Ranking
+from nbdiff.core.rule import Judged
 from nbdiff.core.settings import Settings
 
 T = TypeVar("T")
@@ -74,6 +76,11 @@ class Scan:
     pair: Pair
     settings: Settings
 
+    def under(self, **limits: Any) -> Scan:
+        """Return the same pair under another ``rtol``, ``atol`` or ``ulp``."""
+        tolerance = replace(self.settings.tolerance, **limits)
+        return Scan(self.pair, replace(self.settings, tolerance=tolerance))
+
     def select(self, selection: Selection) -> Judged:
         return Judged(self.pair, self.settings, selection)
 
@@ -109,8 +116,16 @@ class Scan:
 
     @property
     def passed(self) -> bool:
-        share = self.summary.violations / max(self.judged, 1)
-        return share <= self.settings.etol and not self.all_ignored
+        return self.summary.violations <= self.allowed and not self.all_ignored
+
+    @property
+    def allowed(self) -> int:
+        """How many elements may violate."""
+        etol = self.settings.etol
+        if not etol or not self.judged:
+            return 0
+        near = round(etol * self.judged)
+        return near if near / self.judged <= etol else near - 1
 
     @property
     def worst_position(self) -> int | None:
@@ -128,38 +143,34 @@ class Scan:
 
     def worst_positions(self, count: int) -> Array:
         """Return the flat positions of the worst elements that are not ignored, worst first."""
+        ranking = Ranking(count)
+        for candidates in self.map(ranking.candidates):
+            ranking.add(candidates)
+        return ranking.positions()
 
-        def candidates(start: int, block: Judged) -> tuple[Array, ...]:
-            at = _highest(block.ratio, block.ranking_error, count)
-            return block.ratio[at], block.ranking_error[at], start + at
+    def next_violation(self, position: int, step: int) -> int | None:
+        """Return the first violation after a position, or for a negative step before it.
 
-        def merge(left: tuple[Array, ...], right: tuple[Array, ...]) -> tuple[Array, ...]:
-            joined = [np.concatenate(columns) for columns in zip(left, right, strict=True)]
-            at = _highest(joined[0], joined[1], count)
-            return tuple(column[at] for column in joined)
-
-        nothing: tuple[Array, ...] = (np.empty(0), np.empty(0), np.empty(0, np.int64))
-        _, error, positions = reduce(merge, self.map(candidates), nothing)
-        return np.asarray(positions[error >= 0])
+        The search wraps around the array.
+        """
+        runs = list(blocks(self.pair.shape))[::step]
+        here = max((start, k) for k, (start, _) in enumerate(runs) if start <= max(position, 0))[1]
+        for visit, (start, selection) in enumerate(runs[here:] + runs[: here + 1]):
+            found = start + np.flatnonzero(self.select(selection).violates)[::step]
+            if not visit:
+                found = found[(found - position) * step > 0]
+            if len(found):
+                return int(found[0])
+        return None
 
     def count(self, marks: int) -> int:
-        """Count the elements that are in all of these classes."""
-        return sum(n for found, n in enumerate(self._mark_histogram) if found & marks == marks)
+        """Count the elements of one class; with ``Mark.VIOLATION`` added, those that violate."""
+        return self.counts[marks]
 
     @lazy
-    def _mark_histogram(self) -> list[int]:
-        empty = np.zeros(2 * max(Mark), np.int64)
-        parts = self.map(lambda _, block: np.bincount(block.marks, minlength=len(empty)))
-        return [int(count) for count in sum(parts, empty)]
+    def counts(self) -> Counter[int]:
+        return sum(self.map(lambda _, block: block.counts), Counter[int]())
 
 
 def _count(flags: Array) -> int:
     return int(np.count_nonzero(flags))
-
-
-def _highest(ratio: Array, error: Array, count: int) -> Array:
-    """Return where the highest ratios are, then the largest errors, then the earliest."""
-    at = np.arange(len(ratio))
-    if 0 < count < len(ratio):
-        at = np.flatnonzero(ratio >= np.partition(ratio, -count)[-count])
-    return at[np.lexsort((-error[at], -ratio[at]))[:count]]

@@ -20,10 +20,13 @@ def position(values: Array, grid: NumberFormat) -> Array:
 
 
 def position_from_bits(stored: Array) -> Array:
-    """The same for IEEE values on their own grid, where the bits after the sign count the steps."""
+    """The same for IEEE values on their own grid, where the bits after the sign count the steps.
+
+    The positions are as narrow as the values.
+    """
     bits = stored.view(f"i{stored.itemsize}")
     negative = bits >> (8 * stored.itemsize - 1)  # 0 or -1
-    return np.asarray(((bits & np.iinfo(bits.dtype).max) ^ negative) - negative, np.int64)
+    return np.asarray(((bits & np.iinfo(bits.dtype).max) ^ negative) - negative)
 
 
 def offset(values: Array, origin: Array, grid: NumberFormat) -> FloatArray:
@@ -36,10 +39,10 @@ def offset(values: Array, origin: Array, grid: NumberFormat) -> FloatArray:
 
 def distance(left: Array, right: Array) -> FloatArray:
     """Count the steps between two arrays of positions."""
-    if left.dtype == right.dtype == np.int64:
-        # The gap may wrap in int64, but its bits are right as uint64.
+    if left.dtype.kind == right.dtype.kind == "i":
+        # The gap may wrap, but its bits are right as an unsigned number.
         gap = np.maximum(left, right) - np.minimum(left, right)
-        return np.asarray(gap.view(np.uint64).astype(np.float64))
+        return np.asarray(gap.view(f"u{gap.itemsize}").astype(np.float64))
     return np.abs(subtract(left, right))
 
 

@@ -11,7 +11,10 @@ import numpy as np
 from nbdiff.analysis.statistics import statistics
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.blocks import index_of, read
+from nbdiff.core.errors import InputError
 from nbdiff.core.formats import FORMATS
+from nbdiff.core.frontier import Frontier
+from nbdiff.core.least import obstacle, require_judged
 from nbdiff.core.pair import Operand
 from nbdiff.core.rule import Mark
 from nbdiff.core.scan import Scan
@@ -30,6 +33,21 @@ def statistics_table(scan: Scan) -> pd.DataFrame:
     import pandas as pd
 
     return pd.Series(statistics(scan)).to_frame("value")
+
+
+def frontier_table(scan: Scan) -> pd.DataFrame:
+    import pandas as pd
+
+    if scan.settings.etol:
+        raise InputError(
+            "frontier() does not cover etol. min_atol() and min_rtol() do; "
+            "replace(etol=0).frontier() is where every element passes."
+        )
+    require_judged(scan, "tolerance")
+    found = Frontier.of(scan)
+    if found.obstacle is not None:
+        raise InputError(f"there is no frontier: {obstacle(scan, found.obstacle, 'frontier')}")
+    return pd.DataFrame(found.corners(), columns=["rtol", "atol"])
 
 
 def as_json(scan: Scan) -> dict[str, Any]:

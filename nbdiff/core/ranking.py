@@ -1,0 +1,61 @@
+"""Finding the worst elements: by highest ratio, then largest error, then lowest index."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nbdiff.core.arithmetic import Array
+from nbdiff.core.rule import Judged
+
+
+class _Candidates(NamedTuple):
+    ratio: Array
+    error: Array
+    position: Array
+
+    def best(self, count: int) -> _Candidates:
+        """Keep the ``count`` worst, in their order. Equals must come by rising position."""
+        places, chosen = np.arange(len(self.ratio)), []
+        for measure in (self.ratio, self.error):
+            if len(places) <= count:
+                break
+            values = measure[places]
+            bar = np.partition(values, -count)[-count]
+            chosen.append(places[values > bar])
+            count, places = count - len(chosen[-1]), places[values == bar]
+        kept = np.sort(np.concatenate([*chosen, places[:count]]))
+        return _Candidates(*(column[kept] for column in self))
+
+
+class Ranking:
+    """The worst elements so far. Any thread may find candidates; they are added in order."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._held = _Candidates(np.empty(0), np.empty(0), np.empty(0, np.int64))
+        # The ratio and error to beat. An ignored element's are 0 and -1.
+        self._bar = (0.0, -1.0) if count else (np.inf, np.inf)
+
+    def candidates(self, start: int, block: Judged) -> _Candidates | None:
+        ratio, error = self._bar
+        worse = block.ratio >= ratio
+        if not worse.any():
+            return None
+        worse &= (block.ratio > ratio) | (block.ranking_error > error)
+        at = np.flatnonzero(worse)
+        return _Candidates(block.ratio[at], block.ranking_error[at], start + at).best(self._count)
+
+    def add(self, found: _Candidates | None) -> None:
+        if found is None or not len(found.ratio):
+            return
+        joined = _Candidates(*map(np.concatenate, zip(self._held, found, strict=True)))
+        ratio, error, _ = self._held = joined.best(self._count)
+        if len(ratio) == self._count:
+            self._bar = ratio.min(), error[ratio == ratio.min()].min()
+
+    def positions(self) -> Array:
+        """Return the flat positions, worst first."""
+        ratio, error, position = self._held
+        return np.asarray(position[np.lexsort((-error, -ratio))])
