@@ -24,21 +24,26 @@ _IEEE = ("float64", "float32", "float16", "bfloat16")
 class Elements:
     """A block or a scattering of elements, as flat arrays that are computed when first read."""
 
-    def __init__(self, pair: Pair, selection: Selection) -> None:
+    def __init__(self, pair: Pair, selection: Selection, places: Array | None = None) -> None:
         self.pair = pair
         self.selection = selection
+        self._places = places  # within the selection, if only some of it is meant
+
+    def read(self, array: Array) -> Array:
+        """Return these elements of an array of the pair's shape."""
+        values = read(array, self.selection)
+        return values if self._places is None else values[self._places]
 
     def _read(self, array: Array) -> Array:
-        return widen(read(array, self.selection))
+        return widen(self.read(array))
 
     def _read_mask(self, mask: BoolArray | None) -> BoolArray:
-        return self.nowhere if mask is None else read(mask, self.selection)
+        return self.nowhere if mask is None else self.read(mask)
 
     @lazy
     def stored(self) -> tuple[Array, Array]:
         """Both sides in their own dtypes."""
-        pair, selection = self.pair, self.selection
-        return read(pair.actual.values, selection), read(pair.expected.values, selection)
+        return self.read(self.pair.actual.values), self.read(self.pair.expected.values)
 
     @lazy
     def actual(self) -> Array:
@@ -162,17 +167,27 @@ class Elements:
         return self._position(self.stored[0]), self._position(self.stored[1])
 
     def _position(self, stored: Array) -> Array:
-        grid = self.pair.grid
-        assert grid is not None
-        if grid.name in _IEEE and stored.dtype == grid.dtype and stored.dtype.isnative:
+        assert self.pair.grid is not None
+        if self._counts_in_bits(stored):
             return steps.position_from_bits(stored)
-        return steps.position(widen(stored), grid)
+        return steps.position(widen(stored), self.pair.grid)
+
+    def _counts_in_bits(self, stored: Array) -> bool:
+        grid, dtype = self.pair.grid, stored.dtype
+        return grid is not None and grid.name in _IEEE and dtype == grid.dtype and dtype.isnative
+
+    @lazy
+    def steps_apart(self) -> Array:
+        """The ULP distance in whatever type is quickest; arbitrary unless both are finite."""
+        if all(map(self._counts_in_bits, self.stored)):
+            return steps.distance_from_bits(*self.stored)
+        return steps.distance(*self.positions)
 
     @lazy
     def ulps(self) -> FloatArray:
         if self.pair.grid is None:
-            return np.full(len(self.actual), np.nan)
-        distance = steps.distance(*self.positions)
+            return np.full(len(self.nowhere), np.nan)
+        distance = self.steps_apart.astype(np.float64, copy=False)
         return distance if self.all_finite else np.where(self.finite, distance, np.nan)
 
     @lazy
@@ -184,7 +199,7 @@ class Elements:
         """
         if self.before_rounding is None or self.pair.grid is None:
             return None
-        actual, expected = (x.astype(np.int64) if x.itemsize < 8 else x for x in self.positions)
+        actual, expected = self.positions
         # Measured from the value nearer zero, the offset is not rounded.
         from_actual = modulus(actual) <= modulus(expected)
         offset = np.where(

@@ -7,7 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nbdiff.core.arithmetic import Array
-from nbdiff.core.rule import Judged
+from nbdiff.core.rule import FEW, Judged
+from nbdiff.core.screen import SLACK
+
+_FLOAT32_RANGE, _UNDERFLOW = 2.0**127, 2.0**-126  # beyond these, a rough ratio says nothing
 
 
 class _Candidates(NamedTuple):
@@ -40,12 +43,20 @@ class Ranking:
 
     def candidates(self, start: int, block: Judged) -> _Candidates | None:
         ratio, error = self._bar
-        worse = block.ratio >= ratio
-        if not worse.any():
+        if ratio == 0 <= error:
+            hopeful = block.rough_error > 0
+        else:
+            hopeful = block.rough_ratio >= min(ratio, _FLOAT32_RANGE) * (1 - SLACK) - _UNDERFLOW
+            if ratio == np.inf:
+                hopeful &= block.rough_error >= min(error, _FLOAT32_RANGE) * (1 - SLACK)
+        at = np.flatnonzero(hopeful)
+        if not len(at):
             return None
-        worse &= (block.ratio > ratio) | (block.ranking_error > error)
-        at = np.flatnonzero(worse)
-        return _Candidates(block.ratio[at], block.ranking_error[at], start + at).best(self._count)
+        part = block.part(at) if len(at) <= FEW * len(hopeful) else block
+        worse = (part.ratio > ratio) | ((part.ratio == ratio) & (part.ranking_error > error))
+        kept = np.flatnonzero(worse)
+        position = start + (kept if part is block else at[kept])
+        return _Candidates(part.ratio[kept], part.ranking_error[kept], position).best(self._count)
 
     def add(self, found: _Candidates | None) -> None:
         if found is None or not len(found.ratio):

@@ -14,12 +14,15 @@ from nbdiff.core.blocks import Selection
 from nbdiff.core.elements import Elements
 from nbdiff.core.lazy import lazy
 from nbdiff.core.pair import Pair
+from nbdiff.core.screen import SLACK, Screen, screen
 from nbdiff.core.settings import Settings
 
 _CLOSE_CALL = 2.0**-48  # well above the few roundings that go into a ratio
 _TINY = 2.0**-1000  # a modulus below this may have lost bits to underflow
 _SHRINK = 2.0**-512  # brings overflowed errors and allowances back into range
 _JUST_ABOVE_ONE = 1 + 2.0**-52
+FEW = 1 / 8  # up to this share of a block, picking elements out is quicker than judging all
+_HANDFUL = 64
 
 
 class Mark(IntEnum):
@@ -36,9 +39,16 @@ class Mark(IntEnum):
 class Judged(Elements):
     """Elements under the given settings."""
 
-    def __init__(self, pair: Pair, settings: Settings, selection: Selection) -> None:
-        super().__init__(pair, selection)
+    def __init__(
+        self, pair: Pair, settings: Settings, selection: Selection, places: Array | None = None
+    ) -> None:
+        super().__init__(pair, selection, places)
         self.settings = settings
+
+    def part(self, places: Array) -> Judged:
+        """Judge some of these elements by themselves."""
+        within = places if self._places is None else self._places[places]
+        return Judged(self.pair, self.settings, self.selection, within)
 
     @lazy
     def near_zero(self) -> BoolArray:
@@ -83,8 +93,43 @@ class Judged(Elements):
         return ratio
 
     @lazy
+    def _screen(self) -> Screen | None:
+        if (self.settings.tolerance.ulp or 0) * SLACK > 1:  # float32 could not count that far
+            return None
+        found = screen(self, self.settings.tolerance)
+        if found is None or len(found.doubtful) > FEW * len(found.ratio) + _HANDFUL:
+            return None
+        self.all_finite = True
+        return found
+
+    @lazy
+    def rough_ratio(self) -> Array:
+        """The ratio to within ``SLACK`` and the range of float32; above 1 exactly as it is."""
+        if self._screen is None:
+            return self.ratio
+        _, ratio, doubtful = self._screen
+        if (limit := self.settings.tolerance.ulp) == 0:
+            ratio[self.steps_apart == 0] = 0
+        elif limit:
+            by_steps = self.steps_apart.astype(np.float32)
+            np.minimum(ratio, np.divide(by_steps, limit, out=by_steps), out=ratio)
+        if len(doubtful):
+            settled = self.part(doubtful).ratio
+            ratio[doubtful] = np.where(settled > 1, settled.clip(1 + 2.0**-23), settled)
+        if self.any_ignored:
+            ratio[self.ignored] = 0
+        return ratio
+
+    @lazy
+    def rough_error(self) -> Array:
+        """The error, perhaps rounded to float32; a non-finite mismatch is infinite."""
+        if self._screen is not None:
+            return self._screen.error
+        return self.error if self.all_finite else np.where(self.finite, self.error, self.ratio)
+
+    @lazy
     def violates(self) -> BoolArray:
-        return self.ratio > 1
+        return np.asarray(self.rough_ratio > 1)
 
     @lazy
     def ranking_error(self) -> FloatArray:

@@ -48,7 +48,7 @@ class Summary:
             at = int(np.where(tied, error, -np.inf).argmax())
         finite_error = error if block.all_finite else error[block.finite]
         return cls(
-            violations=_count(block.violates),
+            violations=_count(ratio > 1),
             ignored=_count(block.ignored),
             masked=0 if block.all_finite else _count(block.masked),
             nan=0 if block.all_finite else _count(block.nan),

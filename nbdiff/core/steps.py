@@ -20,13 +20,23 @@ def position(values: Array, grid: NumberFormat) -> Array:
 
 
 def position_from_bits(stored: Array) -> Array:
-    """The same for IEEE values on their own grid, where the bits after the sign count the steps.
-
-    The positions are as narrow as the values.
-    """
+    """The same for IEEE values on their own grid, where the bits after the sign count the steps."""
     bits = stored.view(f"i{stored.itemsize}")
     negative = bits >> (8 * stored.itemsize - 1)  # 0 or -1
-    return np.asarray(((bits & np.iinfo(bits.dtype).max) ^ negative) - negative)
+    return np.asarray(((bits & np.iinfo(bits.dtype).max) ^ negative) - negative, np.int64)
+
+
+def distance_from_bits(left: Array, right: Array) -> Array:
+    """Count the steps between IEEE values of one type, in unsigned integers of its width."""
+    signed, unsigned = f"i{left.itemsize}", f"u{left.itemsize}"
+    left, right = left.view(signed), right.view(signed)
+    gap = left ^ right
+    across_zero = np.flatnonzero(gap < 0)
+    np.abs(np.subtract(left, right, out=gap), out=gap)
+    if len(across_zero):
+        size = np.iinfo(gap.dtype).max
+        gap[across_zero] = (left[across_zero] & size) + (right[across_zero] & size)
+    return np.asarray(gap.view(unsigned))
 
 
 def offset(values: Array, origin: Array, grid: NumberFormat) -> FloatArray:
@@ -39,10 +49,10 @@ def offset(values: Array, origin: Array, grid: NumberFormat) -> FloatArray:
 
 def distance(left: Array, right: Array) -> FloatArray:
     """Count the steps between two arrays of positions."""
-    if left.dtype.kind == right.dtype.kind == "i":
-        # The gap may wrap, but its bits are right as an unsigned number.
+    if left.dtype == right.dtype == np.int64:
+        # The gap may wrap in int64, but its bits are right as uint64.
         gap = np.maximum(left, right) - np.minimum(left, right)
-        return np.asarray(gap.view(f"u{gap.itemsize}").astype(np.float64))
+        return np.asarray(gap.view(np.uint64).astype(np.float64))
     return np.abs(subtract(left, right))
 
 

@@ -23,7 +23,8 @@ from nbdiff.core.rule import Mark
 from nbdiff.core.scan import Scan
 from nbdiff.views import metrics, text
 from nbdiff.views.palette import GLYPH_CELL, LIGHT, RAMP_LENGTH, RARE, Highlight, highlights, rgb
-from nbdiff.views.plane import Cells, Plane, pool
+from nbdiff.views.plane import Grid, Plane
+from nbdiff.views.pooling import Cells, pool
 
 # The layout is in pixels at this resolution, and fixed, so that no cell falls between two pixels.
 _DPI = 100
@@ -125,14 +126,14 @@ def _draw_heading(figure: Figure, scan: Scan) -> None:
 def _draw_map(
     figure: Figure, scan: Scan, plane: Plane, metric: metrics.Metric, classes: list[Highlight]
 ) -> None:
-    cells = pool(scan, plane, metric, _MOST_CELLS)
+    cells = pool(scan, Grid.of(plane, _MOST_CELLS), metric)
     rows, columns = cells.position.shape
     height, width = min(_MAP[3], rows * _LARGEST_CELL[0]), min(_MAP[2], columns * _LARGEST_CELL[1])
     roomy = min(height / rows, width / columns) >= GLYPH_CELL
     axes = _axes(figure, _MAP[0], _MAP[1], width, height)
     stripes = Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=-1, **_striped())
     axes.add_artist(stripes)
-    extent = (-0.5, columns * cells.bin_width - 0.5, rows * cells.bin_height - 0.5, -0.5)
+    extent = (-0.5, columns * cells.grid.bins[1] - 0.5, rows * cells.grid.bins[0] - 0.5, -0.5)
     image = _colours(scan, cells, metric, classes, roomy)
     axes.imshow(image, extent=extent, aspect="auto", interpolation="nearest")
     for highlight in classes:
@@ -145,7 +146,10 @@ def _draw_map(
         elif np.count_nonzero(notable := members & (cells.marks & _NOTABLE != 0)) <= RARE:
             _draw_glyphs(axes, cells, notable, highlight)
     if scan.summary.worst.ratio and scan.worst_index is not None:
-        axes.plot(*_centres(cells, cells.holding(plane, scan.worst_index)), **_WORST, **_OVERLAY)
+        worst = np.zeros(cells.grid.shape, bool)
+        if cell := cells.grid.cell_of(scan.worst_index):
+            worst[cell] = True
+        axes.plot(*_centres(cells, worst), **_WORST, **_OVERLAY)
     _label_axes(axes, plane, cells)
 
 
@@ -171,7 +175,8 @@ def _colours(
 
 def _centres(cells: Cells, members: Array) -> tuple[Array, Array]:
     row, column = np.nonzero(members)
-    return (column + 0.5) * cells.bin_width - 0.5, (row + 0.5) * cells.bin_height - 0.5
+    height, width = cells.grid.bins
+    return (column + 0.5) * width - 0.5, (row + 0.5) * height - 0.5
 
 
 def _outline(axes: Axes, cells: Cells, members: Array) -> None:
@@ -216,8 +221,8 @@ def _label_axes(axes: Axes, plane: Plane, cells: Cells) -> None:
         f"in rows of {plane.width:,}" * wrapped,
         plane.describe_others(),
     ]
-    if cells.bin_height * cells.bin_width > 1:
-        notes.append(f"worst of each {cells.bin_height} × {cells.bin_width}")
+    if cells.grid.bins != (1, 1):
+        notes.append("worst of each {} × {}".format(*cells.grid.bins))
     axes.set_xlabel("  ·  ".join(filter(None, notes)), color=_MUTED, loc="left")
 
 

@@ -68,10 +68,11 @@ class Metric:
             return values
         return np.where(np.isnan(values), np.where(block.violates, np.inf, 0), values)
 
-    def severity(self, block: Judged) -> FloatArray:
-        """What pooling keeps the highest of."""
-        severity = block.ratio if self.pools_by_ratio else np.abs(self.values(block))
-        return np.where(block.ignored, -1.0, severity)
+    def severity(self, block: Judged) -> Array:
+        """What pooling keeps the highest of, unless it is ignored."""
+        if self.pools_by_ratio:
+            return block.rough_ratio
+        return block.rough_error if self.key in ("absolute", "signed") else self.values(block)
 
 
 def labels(pair: Pair) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Laying an array of any rank on a plane of cells. ``static/plane.js`` repeats the pooling."""
+"""Laying an array of any rank on a plane of cells. ``static/plane.js`` is its twin."""
 
 from __future__ import annotations
 
@@ -7,18 +7,10 @@ import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from nbdiff.core.arithmetic import Array
-from nbdiff.core.blocks import Index, Selection, Shape
+from nbdiff.core.blocks import Index, Shape
 from nbdiff.core.errors import InputError
-from nbdiff.core.rule import Judged, Mark
-from nbdiff.core.scan import Scan
-from nbdiff.views.metrics import Metric
 
 _ONE_ROW = 24  # a 1-D array up to this long is not wrapped
-_OUTSIDE = -(2**56)  # added per axis to the cell number of what is sliced away
-_NO_VIOLATION = 0xFF
 
 
 @dataclass(frozen=True)
@@ -57,6 +49,11 @@ class Plane:
         height = math.ceil(length / width) if rows is None else shape[rows]
         return cls(shape, rows, columns, height, width, tuple(map(slices.get, rank)))
 
+    def place_of(self, index: Index) -> tuple[int, int]:
+        """The row and column of an element, whether or not its slice is on show."""
+        along = 0 if self.columns is None else index[self.columns]
+        return divmod(along, self.width) if self.rows is None else (index[self.rows], along)
+
     def describe_others(self) -> str:
         """Say what became of the axes that are not on show."""
         return ", ".join(
@@ -75,74 +72,40 @@ def _wrap_width(length: int) -> int:
 
 
 @dataclass(frozen=True)
-class Cells:
-    """The plane at the size of a picture: each cell stands for its worst element."""
+class Region:
+    """A rectangle of a plane, in elements."""
 
-    bin_height: int  # rows of the plane per cell
-    bin_width: int
-    position: Array  # of the worst element, flat; -1 past the end of a wrapped axis
-    marks: Array
-
-    def holding(self, plane: Plane, index: Index) -> Array:
-        """Mark the cell that an element falls in, if its slice is on show."""
-        bins, selection = (self.bin_height, self.bin_width), tuple(slice(i, i + 1) for i in index)
-        cell = _cell_numbers(plane, selection, bins, self.marks.shape[1])
-        return np.asarray(np.arange(self.marks.size).reshape(self.marks.shape) == cell)
+    top: int
+    left: int
+    height: int
+    width: int
 
 
-def pool(scan: Scan, plane: Plane, metric: Metric, most: tuple[int, int]) -> Cells:
-    """Reduce the plane to at most ``most`` rows and columns of cells."""
-    bins = math.ceil(plane.height / most[0]), math.ceil(plane.width / most[1])
-    shape = math.ceil(plane.height / bins[0]), math.ceil(plane.width / bins[1])
-    size = shape[0] * shape[1]
-    severity, error = np.full(size, -np.inf), np.full(size, -np.inf)
-    position = np.full(size, -1)
-    shared = np.full(size, _NO_VIOLATION, np.uint8)
+@dataclass(frozen=True)
+class Grid:
+    """A region cut into cells."""
 
-    def work(start: int, block: Judged) -> tuple[Array, ...] | None:
-        cell = _cell_numbers(plane, block.selection, bins, shape[1])
-        at = np.flatnonzero(cell >= 0)
-        if not len(at):
-            return None
-        violating = at[block.violates[at]]
-        severity = metric.severity(block)
-        for rank in (severity, block.ranking_error, -np.arange(len(cell), dtype=np.float64)):
-            at = _best_per_cell(at, cell[at], rank[at])
-        winners = cell[at], severity[at], block.ranking_error[at], start + at
-        return *winners, cell[violating], block.marks[violating] if len(violating) else violating
+    plane: Plane
+    region: Region
+    bins: tuple[int, int]  # rows and columns of the plane per cell
 
-    for found in filter(None, scan.map(work)):
-        cell, its_severity, its_error, its_position, violating, marks = found
-        tied = its_severity == severity[cell]
-        worse = (its_severity > severity[cell]) | (tied & (its_error > error[cell]))
-        cell = cell[worse]
-        severity[cell], error[cell] = its_severity[worse], its_error[worse]
-        position[cell] = its_position[worse]
-        np.bitwise_and.at(shared, violating, marks.astype(np.uint8))
+    @classmethod
+    def of(cls, plane: Plane, most: Sequence[int], region: Region | None = None) -> Grid:
+        """Cut into at most ``most`` rows and columns of cells."""
+        region = region or Region(0, 0, plane.height, plane.width)
+        bins = math.ceil(region.height / most[0]), math.ceil(region.width / most[1])
+        return cls(plane, region, bins)
 
-    # A highlight covers a violating cell only if it explains every violation there.
-    own = scan.gather(position.clip(0)).marks
-    marks = np.where(shared == _NO_VIOLATION, own, shared | (own & np.uint8(Mark.NONFINITE)))
-    return Cells(*bins, position.reshape(shape), np.where(position < 0, 0, marks).reshape(shape))
+    @property
+    def shape(self) -> tuple[int, int]:
+        height, width = self.region.height, self.region.width
+        return math.ceil(height / self.bins[0]), math.ceil(width / self.bins[1])
 
-
-def _cell_numbers(plane: Plane, block: Selection, bins: tuple[int, int], per_row: int) -> Array:
-    """Return the cell of each element of a block; negative where it is not on show."""
-    cell = np.zeros((), np.int64)
-    for axis, (length, part) in enumerate(zip(plane.shape, block, strict=True)):
-        index = np.arange(*part.indices(length))
-        if axis == plane.rows:
-            share = index // bins[0] * per_row
-        elif axis == plane.columns:
-            share = index // plane.width // bins[0] * per_row + index % plane.width // bins[1]
-        else:
-            share = np.where(plane.at[axis] is None or index == plane.at[axis], 0 * index, _OUTSIDE)
-        cell = np.add.outer(cell, share)
-    return cell.reshape(-1)
-
-
-def _best_per_cell(at: Array, cell: Array, rank: Array) -> Array:
-    cell = cell - cell.min()
-    best = np.full(cell.max() + 1, -np.inf)
-    np.maximum.at(best, cell, rank)
-    return np.asarray(at[rank == best[cell]])
+    def cell_of(self, index: Index) -> tuple[int, int] | None:
+        """The cell that an element falls in, if it is on show."""
+        region, (row, column) = self.region, self.plane.place_of(index)
+        row, column = row - region.top, column - region.left
+        in_slice = all(at in (None, i) for at, i in zip(self.plane.at, index, strict=True))
+        if in_slice and 0 <= row < region.height and 0 <= column < region.width:
+            return row // self.bins[0], column // self.bins[1]
+        return None

@@ -1,0 +1,52 @@
+"""The ratio in float32, which moves half the bytes. The rule settles the calls that are close."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nbdiff.core.arithmetic import Array
+from nbdiff.core.elements import Elements
+from nbdiff.core.formats import format_of
+from nbdiff.core.settings import Tolerance
+
+SLACK = 2.0**-20  # a screened ratio has had five roundings of 2**-24 each
+_SAFE = 2.0**-100, 2.0**100  # tolerances and allowances in here neither underflow nor overflow
+
+
+class Screen(NamedTuple):
+    error: Array
+    ratio: Array  # of the error to rtol and atol
+    doubtful: Array  # places where it may be on the wrong side of 1, or far off
+
+
+def screen(block: Elements, tolerance: Tolerance) -> Screen | None:
+    """Return None unless every element is there, finite and held exactly by float32."""
+    pair, rtol, atol = block.pair, tolerance.rtol, tolerance.atol
+    plain = pair.uncertainty is None and pair.actual.mask is None and pair.expected.mask is None
+    safe = (not rtol or _SAFE[0] < rtol <= 0.5) and (not atol or _SAFE[0] < atol < _SAFE[1])
+    if not (plain and safe and all(_fits(side.dtype) for side in block.stored)):
+        return None
+    actual, expected = (side.astype(np.float32, copy=False) for side in block.stored)
+    error = actual - expected
+    if not np.isfinite(np.abs(error, out=error).max(initial=0)):
+        return None
+    allowance = np.abs(expected)
+    allowance *= np.float32(rtol)
+    underflowed = (allowance < _SAFE[0]) & (error > 0) if rtol and not atol else None
+    allowance += np.float32(atol)
+    ratio = np.divide(error, allowance, out=allowance)
+    if not atol:
+        np.fmax(ratio, 0, out=ratio)  # 0/0
+    doubtful = (ratio > 1 - SLACK) ^ (ratio > 1 + SLACK)
+    if underflowed is not None:
+        doubtful |= underflowed
+    return Screen(error, ratio, np.flatnonzero(doubtful))
+
+
+@cache
+def _fits(dtype: np.dtype[Any]) -> bool:
+    kind = format_of(dtype).kind
+    return kind != "complex" and dtype.itemsize <= (4 if kind == "float" else 2)

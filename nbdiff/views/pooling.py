@@ -1,0 +1,152 @@
+"""Reducing a grid's cells to their worst elements. ``pool`` in static/plane.js is the twin."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from nbdiff.core.arithmetic import Array
+from nbdiff.core.blocks import spans
+from nbdiff.core.rule import Judged, Mark
+from nbdiff.core.scan import Scan
+from nbdiff.views.metrics import Metric
+from nbdiff.views.plane import Grid
+
+NO_VIOLATION = 0xFF
+_ABOVE_INFINITY = np.uint64(2**63)
+_FREE_BITS = 2**29 - 1  # those of a float64 that a float32 leaves 0
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The plane at the size of a picture: each cell stands for its worst element."""
+
+    grid: Grid
+    position: Array  # of the worst element, flat; -1 past the end of a wrapped axis
+    marks: Array
+
+
+class Pool:
+    """Takes blocks in any order, from any thread.
+
+    Each element gets one sortable key: the high bits of its severity, then its position counted
+    from the end. A plain maximum then finds a cell's worst element, and says where it is. Among
+    a billion elements, severities that agree to six digits count as equal.
+    """
+
+    def __init__(self, grid: Grid, metric: Metric, size: int) -> None:
+        self._grid, self._metric = grid, metric
+        self._mask = np.uint64(2 ** size.bit_length() - 1)  # the bits of the position
+        self._keys = np.zeros(grid.shape, np.uint64)
+        self.shared = np.full(grid.shape, NO_VIOLATION, np.uint8)  # by all of a cell's violations
+        self._lock = threading.Lock()
+
+    def add(self, start: int, block: Judged) -> None:
+        covered = spans(block.selection, self._grid.plane.shape)
+        if not self._shows(covered):
+            return
+        cells, keys = self._fold(np.maximum, self._keys_of(block), covered, 0)
+        keys = np.where(keys, keys - np.uint64(start), keys)
+        with self._lock:
+            np.maximum(self._keys[cells], keys, out=self._keys[cells])
+        if block.counts[Mark.VIOLATION]:
+            marks = block.violates.view(np.uint8) - np.uint8(1)  # all ones where it passes
+            for mark, flags in block.classes.items():
+                if mark != Mark.VIOLATION and block.counts[mark | Mark.VIOLATION]:
+                    marks |= flags.view(np.uint8) * np.uint8(mark)
+            shared = self._fold(np.bitwise_and, marks, covered, NO_VIOLATION)[1]
+            with self._lock:
+                self.shared[cells] &= shared | np.uint8(Mark.VIOLATION)
+
+    @property
+    def position(self) -> Array:
+        return np.where(self._keys, (~self._keys & self._mask).view(np.int64), -1)
+
+    def _keys_of(self, block: Judged) -> Array:
+        """With positions that count from the start of the block."""
+        severity, mask = self._metric.severity(block), self._mask
+        keys = severity.astype(np.float64).view(np.uint64)
+        if severity.max() == np.inf:  # as with no allowance: the error decides
+            by_error = block.rough_error.astype(np.float64).view(np.uint64) | _ABOVE_INFINITY
+            np.maximum(keys, by_error * (severity == np.inf), out=keys)
+        if severity.itemsize == 8 or mask > _FREE_BITS:
+            keys += mask  # rounded up, so that the slightest violation beats a ratio of 1
+            keys &= ~mask
+        keys += _countdown(int(mask), len(keys))
+        if block.any_ignored:
+            np.bitwise_and(keys, mask, out=keys, where=block.ignored)
+        return keys
+
+    def _shows(self, covered: list[range]) -> bool:
+        plane, region = self._grid.plane, self._grid.region
+        if any(at is not None and at not in span for at, span in zip(plane.at, covered, strict=True)):
+            return False
+        first, last = (plane.place_of(tuple(span[end] for span in covered)) for end in (0, -1))
+        if first[0] >= region.top + region.height or last[0] < region.top:
+            return False
+        return plane.rows is None or (first[1] < region.left + region.width and last[1] >= region.left)
+
+    def _fold(
+        self, how: np.ufunc, flat: Array, covered: list[range], neutral: int
+    ) -> tuple[tuple[slice, slice], Array]:
+        """Return the cells that a block reaches, and its values reduced to them."""
+        plane, region, bins = self._grid.plane, self._grid.region, self._grid.bins
+        values = flat.reshape([len(span) for span in covered])
+        for axis, (at, span) in enumerate(zip(plane.at, covered, strict=True)):
+            if at is not None:
+                values = values.take([at - span.start], axis)
+        rows, columns = plane.rows, plane.columns
+        top, left = plane.place_of(tuple(span.start for span in covered))
+        if rows is None or columns is None:
+            line = np.ravel(how.reduce(values, tuple(set(range(values.ndim)) - {columns})))
+            ends = left, -(left + len(line)) % plane.width
+            values = np.pad(line, ends, constant_values=neutral).reshape(-1, plane.width)
+            rows, columns, left = 0, 1, 0
+        shown = {
+            rows: (top - region.top, region.height, bins[0]),
+            columns: (left - region.left, region.width, bins[1]),
+        }
+        # Outer axes first: those reductions run along whole rows of memory.
+        for axis in range(values.ndim):
+            if axis in shown:
+                values = _reduce_bins(how, values, axis, *shown[axis])
+            elif values.shape[axis] > 1:
+                values = how.reduce(values, axis, keepdims=True)
+        shape = values.shape[rows], values.shape[columns]
+        values = np.moveaxis(values, (rows, columns), (0, 1)).reshape(shape)
+        row, column = (max(offset, 0) // size for offset, _, size in shown.values())
+        return np.s_[row : row + shape[0], column : column + shape[1]], values
+
+
+def pool(scan: Scan, grid: Grid, metric: Metric) -> Cells:
+    pooled = Pool(grid, metric, scan.pair.size)
+    for _ in scan.map(pooled.add):
+        pass
+    position, shared = pooled.position, pooled.shared
+    # A highlight covers a violating cell only if it explains every violation there.
+    own = scan.gather(position.clip(0).ravel()).marks.reshape(grid.shape)
+    marks = np.where(shared == NO_VIOLATION, own, shared | (own & np.uint8(Mark.NONFINITE)))
+    return Cells(grid, position, np.where(position < 0, 0, marks))
+
+
+@lru_cache(4)
+def _countdown(mask: int, length: int) -> Array:
+    """Positions from the end, one level up: the lowest is left to the ignored elements."""
+    return np.uint64(2 * mask + 1) - np.arange(length, dtype=np.uint64)
+
+
+def _reduce_bins(
+    how: np.ufunc, values: Array, axis: int, offset: int, length: int, size: int
+) -> Array:
+    """Reduce runs of ``size`` along an axis. The values begin at ``offset`` of ``length`` on show."""
+    values = values.swapaxes(0, axis)[max(-offset, 0) : length - offset]
+    if size > 1:
+        head = min(-max(offset, 0) % size, len(values))
+        tail = len(values) - (len(values) - head) % size
+        whole = values[head:tail].reshape(-1, size, *values.shape[1:])
+        runs = values[None, :head], whole, values[None, tail:]
+        values = np.concatenate([how.reduce(run, 1) for run in runs if run.size])
+    return values.swapaxes(0, axis)
