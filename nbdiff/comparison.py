@@ -198,19 +198,22 @@ class Comparison:
         *,
         axes: Sequence[int] | None = None,
         at: Mapping[int, int] | None = None,
+        panel: str = "map",
     ) -> Figure:
-        """Draw the explorer's map with matplotlib.
+        """Draw the explorer's map, or another of its panels, with matplotlib.
 
         Args:
             metric: "ratio", "absolute", "signed", "relative", "ulp", "violations", "actual" or
                 "expected". By default, as the explorer starts.
             axes: The axes for rows and columns. By default, the two longest.
             at: ``{axis: index}`` for the axes to slice. The others are pooled by their worst.
+            panel: "map", "pass_region", "magnitude", "histograms", "profiles" or "inspector".
+                The inspector shows the element that ``at`` names in full, or else the worst.
         """
         from nbdiff.views import figure
         from nbdiff.views.plane import Plane
 
-        return figure.draw(self._scan, metric, Plane.of(self._scan.pair.shape, axes, at))
+        return figure.draw(self._scan, metric, Plane.of(self._scan.pair.shape, axes, at), panel)
 
     def explore(self) -> Explorer[Comparison]:
         """Return the live widget."""
@@ -218,11 +221,14 @@ class Comparison:
 
         return Explorer(self._scan, lambda **options: self._with(options)[1], self.replace)
 
-    def to_html(self, path: str | os.PathLike[str]) -> Path:
-        """Write the explorer as one file that works offline, and return its path."""
+    def to_html(self, path: str | os.PathLike[str], *, max_mb: float = 15) -> Path:
+        """Write the explorer as one file that works offline, and return its path.
+
+        If the arrays do not fit in ``max_mb`` megabytes, it holds the elements that matter most.
+        """
         from nbdiff.views import report
 
-        return report.write(self._scan, path)
+        return report.write(self._scan, path, max_mb)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the summary as strict JSON, with "nan", "inf" and "-inf" as strings."""

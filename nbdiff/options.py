@@ -97,6 +97,7 @@ def make_pair(actual: Operand, expected: Operand, options: Mapping[str, Any]) ->
         unrounded=per_element("unrounded", broadcast),
         where=per_element("where", may_broadcast=True),
         uncertainty=per_element("uncertainty", may_broadcast=True),
+        broadcast=actual.values.shape != expected.values.shape,
     )
     _check_uncertainty(pair)
     return pair

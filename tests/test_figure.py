@@ -67,7 +67,9 @@ def test_one_bad_element_in_millions_stays_visible(key):
 
 def test_each_cell_stands_for_its_worst_element(rng, tiny_blocks):
     scan = compare(rng.integers(9, size=(3, 10, 7)), 0)._scan
-    cells = pool(scan, Grid.of(Plane.of((3, 10, 7), axes=(2, 1)), (3, 5)), metrics.metric(scan, "absolute"))
+    cells = pool(
+        scan, Grid.of(Plane.of((3, 10, 7), axes=(2, 1)), (3, 5)), metrics.metric(scan, "absolute")
+    )
     values, flat = scan.pair.actual.values, np.arange(210).reshape(3, 10, 7)
     for row, column in np.ndindex(3, 5):
         part = np.s_[:, 2 * column : 2 * column + 2, 3 * row : 3 * row + 3]

@@ -29,16 +29,20 @@ _MAX_THREADS = 4  # each holds its own temporaries
 _BLOCKS_PER_TASK = 4  # handing work to a thread costs about as much as a block
 
 
-def blocks(shape: Shape) -> Iterator[tuple[int, Selection]]:
-    """Yield runs of consecutive elements in C order: each one's flat start and its slices."""
+def blocks(shape: Shape, wide: bool = False) -> Iterator[tuple[int, Selection]]:
+    """Yield runs of consecutive elements in C order: each one's flat start and its slices.
+
+    ``wide`` doubles them, for work that is mostly in float32 and bytes.
+    """
+    most = BLOCK_SIZE * (1 + wide)
     if 0 in shape:
         return
-    if math.prod(shape) <= BLOCK_SIZE:
+    if math.prod(shape) <= most:
         yield 0, (slice(None),) * len(shape)
         return
-    axis = next(k for k in range(len(shape)) if math.prod(shape[k + 1 :]) <= BLOCK_SIZE)
+    axis = next(k for k in range(len(shape)) if math.prod(shape[k + 1 :]) <= most)
     inner = math.prod(shape[axis + 1 :])
-    step = BLOCK_SIZE // inner
+    step = most // inner
     whole = (slice(None),) * (len(shape) - axis - 1)
     for count, outer in enumerate(product(*map(range, shape[:axis]))):
         leading = tuple(slice(i, i + 1) for i in outer)
@@ -46,9 +50,11 @@ def blocks(shape: Shape) -> Iterator[tuple[int, Selection]]:
             yield (count * shape[axis] + low) * inner, (*leading, slice(low, low + step), *whole)
 
 
-def map_blocks(shape: Shape, work: Callable[[int, Selection], T]) -> Iterator[T]:
+def map_blocks(
+    shape: Shape, work: Callable[[int, Selection], T], wide: bool = False
+) -> Iterator[T]:
     """Run ``work`` on every block, on threads if that pays, and yield the results in order."""
-    pending = blocks(shape)
+    pending = blocks(shape, wide)
     if math.prod(shape) <= _BLOCKS_PER_TASK * BLOCK_SIZE:
         yield from (work(*block) for block in pending)
         return

@@ -35,6 +35,7 @@ class Pair:
     unrounded: Array | None = None
     where: BoolArray | None = None
     uncertainty: Array | None = None
+    broadcast: bool = False  # whether the two came in different shapes
 
     @property
     def shape(self) -> Shape:

@@ -41,6 +41,11 @@ class Ranking:
         # The ratio and error to beat. An ignored element's are 0 and -1.
         self._bar = (0.0, -1.0) if count else (np.inf, np.inf)
 
+    def expect(self, known: Judged) -> None:
+        """Skip whatever ranks below all of these elements, of which there must be enough."""
+        ratio, error = _lowest(known.ratio, known.ranking_error)
+        self._bar = max(self._bar, (ratio, float(np.nextafter(error, -1))))
+
     def candidates(self, start: int, block: Judged) -> _Candidates | None:
         ratio, error = self._bar
         if ratio == 0 <= error:
@@ -64,9 +69,13 @@ class Ranking:
         joined = _Candidates(*map(np.concatenate, zip(self._held, found, strict=True)))
         ratio, error, _ = self._held = joined.best(self._count)
         if len(ratio) == self._count:
-            self._bar = ratio.min(), error[ratio == ratio.min()].min()
+            self._bar = max(self._bar, _lowest(ratio, error))
 
     def positions(self) -> Array:
         """Return the flat positions, worst first."""
         ratio, error, position = self._held
         return np.asarray(position[np.lexsort((-error, -ratio))])
+
+
+def _lowest(ratio: Array, error: Array) -> tuple[float, float]:
+    return float(ratio.min()), float(error[ratio == ratio.min()].min())

@@ -91,9 +91,11 @@ class Scan:
     def sample(self, pick: Callable[[Judged], Array]) -> Array:
         return sample(self.pair.shape, lambda selection: pick(self.select(selection)))
 
-    def map(self, work: Callable[[int, Judged], T]) -> Iterator[T]:
+    def map(self, work: Callable[[int, Judged], T], *, wide: bool = False) -> Iterator[T]:
         """Yield ``work(flat start, block)`` for each block, in order."""
-        return map_blocks(self.pair.shape, lambda start, block: work(start, self.select(block)))
+        return map_blocks(
+            self.pair.shape, lambda start, block: work(start, self.select(block)), wide
+        )
 
     def collect(self, measure: Callable[[Judged], Array], dtype: DTypeLike) -> Array:
         """Return one measurement of every element, in the pair's shape."""

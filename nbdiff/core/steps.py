@@ -34,7 +34,7 @@ def distance_from_bits(left: Array, right: Array) -> Array:
     across_zero = np.flatnonzero(gap < 0)
     np.abs(np.subtract(left, right, out=gap), out=gap)
     if len(across_zero):
-        size = np.iinfo(gap.dtype).max
+        size = np.iinfo(left.dtype).max
         gap[across_zero] = (left[across_zero] & size) + (right[across_zero] & size)
     return np.asarray(gap.view(unsigned))
 

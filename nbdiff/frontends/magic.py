@@ -13,7 +13,6 @@ from IPython.core.magic import Magics, line_magic, magics_class, needs_local_sco
 from nbdiff.core.errors import InputError
 from nbdiff.frontends.arguments import Parser, run
 from nbdiff.sources.files import names_a_file
-from nbdiff.views.scene import BROWSER_LIMIT
 
 _PARSER = Parser("%nbdiff", "a variable, an expression or a path", "%nbdiff?", add_help=False)
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
@@ -56,7 +55,7 @@ class NbdiffMagic(Magics):
             result = run(arguments, number, lambda source: _operand(source, names), _unquote)
             if arguments.html is not None:
                 print(f"wrote {result.to_html(_unquote(arguments.html))}")
-            return result.explore() if result.size <= BROWSER_LIMIT else result
+            return result.explore()
         except InputError as error:
             print(f"nbdiff: {error}", file=sys.stderr)
             return None

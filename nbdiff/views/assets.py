@@ -14,6 +14,10 @@ def read(name: str) -> str:
     return (resources.files("nbdiff.views") / "static" / name).read_text(encoding="utf-8")
 
 
+def style() -> str:
+    return "".join(map(read, ("explorer.css", "map.css", "charts.css")))
+
+
 @cache
 def script(entry: str) -> str:
     """Join a module with those it imports: neither a widget nor a file:// page can fetch them."""

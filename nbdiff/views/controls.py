@@ -6,6 +6,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from nbdiff.core.pair import Pair
 from nbdiff.core.presets import PRESETS
 from nbdiff.core.scan import Scan
 
@@ -24,15 +25,30 @@ def values(scan: Scan) -> dict[str, Any]:
     }
 
 
+def presets(pair: Pair) -> dict[str, dict[str, Any]]:
+    """What choosing each preset sets."""
+    return {
+        name: {key: preset.loosest(key, pair.formats, {}) for key in ("rtol", "atol")}
+        | {"ulp": None, "equal_nan": preset.equal_nan}
+        for name, preset in PRESETS.items()
+    }
+
+
+def tolerance_stops(scan: Scan) -> dict[str, list[float]]:
+    bits = scan.pair.grid.significand_bits if scan.pair.grid else 53
+    digits, start = math.ceil(max(bits, 24) * math.log10(2)), scan.settings.tolerance.atol
+    # atol runs from below the data's own rounding to past every error, and around its start.
+    coarsest = _decade(max(scan.summary.max_abs_error or scan.near_zero, start)) + 1
+    finest = min(coarsest - 6, _decade(scan.near_zero) - digits, _decade(start) - 2)
+    return {"rtol": _decades(-digits - 1, 1), "atol": _decades(finest, coarsest)}
+
+
 def describe(scan: Scan) -> dict[str, Any]:
     """A slider moves over a list of stops, which lets a logarithmic one reach exactly 0."""
     pair, now = scan.pair, values(scan)
     bits = pair.grid.significand_bits if pair.grid else 53
-    digits = math.ceil(max(bits, 24) * math.log10(2))
     small = _decade(scan.near_zero)
-    # atol runs from below the data's own rounding to past every error, and around its start.
-    coarsest = _decade(max(scan.summary.max_abs_error or scan.near_zero, now["atol"])) + 1
-    finest = min(coarsest - 6, small - digits, _decade(now["atol"]) - 2)
+    tolerances = tolerance_stops(scan)
 
     def slider(key: str, title: str, stops: list[Any], *, enabled: bool = True) -> dict[str, Any]:
         # The starting value is a stop, so that a drag can return to it.
@@ -45,8 +61,8 @@ def describe(scan: Scan) -> dict[str, Any]:
     widths = [stop for stop in _decades(-7, 0) if stop <= 0.5]
     return {
         "sliders": [
-            slider("rtol", "Relative tolerance", _decades(-digits - 1, 1)),
-            slider("atol", "Absolute tolerance", _decades(finest, coarsest)),
+            slider("rtol", "Relative tolerance", tolerances["rtol"]),
+            slider("atol", "Absolute tolerance", tolerances["atol"]),
             slider("ulp", "Steps allowed", [5, 7, 10, *whole_steps], enabled=bool(pair.grid)),
             slider("near_zero", "Largest value that is near zero", _decades(small - 4, small + 3)),
             slider(
@@ -57,14 +73,7 @@ def describe(scan: Scan) -> dict[str, Any]:
             ),
         ],
         "presets": [{"name": "custom", "values": {}}]
-        + [
-            {
-                "name": name,
-                "values": {key: preset.loosest(key, pair.formats, {}) for key in ("rtol", "atol")}
-                | {"ulp": None, "equal_nan": preset.equal_nan},
-            }
-            for name, preset in PRESETS.items()
-        ],
+        + [{"name": name, "values": chosen} for name, chosen in presets(pair).items()],
         "initial": now,
     }
 

@@ -30,6 +30,7 @@ _MEASURES: dict[str, Callable[[Judged], Array]] = {
     "relative": lambda block: block.relative_error,
     "ulp": lambda block: block.ulps,
     "violations": lambda block: block.ratio,
+    "magnitude": lambda block: block.magnitude,
     "actual": lambda block: np.where(block.masks[0], np.nan, _plain(block.actual)),
     "expected": lambda block: np.where(block.masks[1], np.nan, _plain(block.expected)),
 }
@@ -120,9 +121,9 @@ def _bands(scan: Scan, key: str) -> tuple[Band, ...]:
         return Band("passes", "blank", 0, 1, False, ()), Band("violates", "solid", 0, 1, False, ())
     if key in ("actual", "expected"):
         # One scale for both, so that switching between them shows what differs.
-        low, high = _central_range(scan, "expected") or _central_range(scan, "actual") or (0, 1)
+        low, high = central_range(scan, "expected") or central_range(scan, "actual") or (0, 1)
         return (_diverging(max(-low, high)) if low < 0 < high else _sequential(low, high),)
-    low, high = _central_range(scan, "absolute" if key == "signed" else key) or (1, 1)
+    low, high = central_range(scan, "absolute" if key == "signed" else key) or (1, 1)
     if key == "signed":
         return (_diverging(high),)
     # Whole decades, and an even number of them, so that the middle tick is round too.
@@ -152,7 +153,7 @@ def _sequential(low: float, high: float) -> Band:
     return Band("", "neutral", low, high, False, ticks)
 
 
-def _central_range(scan: Scan, key: str) -> tuple[float, float] | None:
+def central_range(scan: Scan, key: str) -> tuple[float, float] | None:
     """The range of the finite, non-zero values, without the outliers at either end."""
 
     def usable(block: Judged) -> Array:

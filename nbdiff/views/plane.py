@@ -6,7 +6,11 @@ import math
 import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+
+from nbdiff.core.arithmetic import Array
 from nbdiff.core.blocks import Index, Shape
 from nbdiff.core.errors import InputError
 
@@ -49,10 +53,26 @@ class Plane:
         height = math.ceil(length / width) if rows is None else shape[rows]
         return cls(shape, rows, columns, height, width, tuple(map(slices.get, rank)))
 
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> Plane:
+        return cls(**{**fields, "shape": tuple(fields["shape"]), "at": tuple(fields["at"])})
+
     def place_of(self, index: Index) -> tuple[int, int]:
         """The row and column of an element, whether or not its slice is on show."""
         along = 0 if self.columns is None else index[self.columns]
         return divmod(along, self.width) if self.rows is None else (index[self.rows], along)
+
+    def around(self, index: Index, height: int, width: int) -> Array:
+        """Return the positions within so many rows and columns of an element, in its slice."""
+        row, column = self.place_of(index)
+        rows = np.arange(max(row - height, 0), min(row + height, self.height))[:, None]
+        columns = np.arange(max(column - width, 0), min(column + width, self.width))
+        along: dict[int | None, Array] = {self.rows: rows, self.columns: columns}
+        if self.rows is None:
+            wrapped = rows * self.width + columns
+            along = {self.columns: wrapped[wrapped < self.shape[self.columns or 0]]}
+        strides = (math.prod(self.shape[axis + 1 :]) for axis in range(len(index)))
+        return np.ravel(sum(along.get(k, index[k]) * stride for k, stride in enumerate(strides)))
 
     def describe_others(self) -> str:
         """Say what became of the axes that are not on show."""

@@ -38,16 +38,15 @@ class Pool:
     """
 
     def __init__(self, grid: Grid, metric: Metric, size: int) -> None:
-        self._grid, self._metric = grid, metric
+        self.grid, self._metric = grid, metric
         self._mask = np.uint64(2 ** size.bit_length() - 1)  # the bits of the position
         self._keys = np.zeros(grid.shape, np.uint64)
         self.shared = np.full(grid.shape, NO_VIOLATION, np.uint8)  # by all of a cell's violations
         self._lock = threading.Lock()
 
     def add(self, start: int, block: Judged) -> None:
-        covered = spans(block.selection, self._grid.plane.shape)
-        if not self._shows(covered):
-            return
+        """Take a block that it ``shows``."""
+        covered = spans(block.selection, self.grid.plane.shape)
         cells, keys = self._fold(np.maximum, self._keys_of(block), covered, 0)
         keys = np.where(keys, keys - np.uint64(start), keys)
         with self._lock:
@@ -80,20 +79,25 @@ class Pool:
             np.bitwise_and(keys, mask, out=keys, where=block.ignored)
         return keys
 
-    def _shows(self, covered: list[range]) -> bool:
-        plane, region = self._grid.plane, self._grid.region
-        if any(at is not None and at not in span for at, span in zip(plane.at, covered, strict=True)):
+    def shows(self, block: Judged) -> bool:
+        plane, region = self.grid.plane, self.grid.region
+        covered = spans(block.selection, plane.shape)
+        if any(
+            at is not None and at not in span for at, span in zip(plane.at, covered, strict=True)
+        ):
             return False
         first, last = (plane.place_of(tuple(span[end] for span in covered)) for end in (0, -1))
         if first[0] >= region.top + region.height or last[0] < region.top:
             return False
-        return plane.rows is None or (first[1] < region.left + region.width and last[1] >= region.left)
+        return plane.rows is None or (
+            first[1] < region.left + region.width and last[1] >= region.left
+        )
 
     def _fold(
         self, how: np.ufunc, flat: Array, covered: list[range], neutral: int
     ) -> tuple[tuple[slice, slice], Array]:
         """Return the cells that a block reaches, and its values reduced to them."""
-        plane, region, bins = self._grid.plane, self._grid.region, self._grid.bins
+        plane, region, bins = self.grid.plane, self.grid.region, self.grid.bins
         values = flat.reshape([len(span) for span in covered])
         for axis, (at, span) in enumerate(zip(plane.at, covered, strict=True)):
             if at is not None:
@@ -123,8 +127,7 @@ class Pool:
 
 def pool(scan: Scan, grid: Grid, metric: Metric) -> Cells:
     pooled = Pool(grid, metric, scan.pair.size)
-    for _ in scan.map(pooled.add):
-        pass
+    list(scan.map(lambda start, block: pooled.add(start, block) if pooled.shows(block) else None))
     position, shared = pooled.position, pooled.shared
     # A highlight covers a violating cell only if it explains every violation there.
     own = scan.gather(position.clip(0).ravel()).marks.reshape(grid.shape)
@@ -141,7 +144,7 @@ def _countdown(mask: int, length: int) -> Array:
 def _reduce_bins(
     how: np.ufunc, values: Array, axis: int, offset: int, length: int, size: int
 ) -> Array:
-    """Reduce runs of ``size`` along an axis. The values begin at ``offset`` of ``length`` on show."""
+    """Reduce runs of ``size`` along an axis. The values begin ``offset`` into those on show."""
     values = values.swapaxes(0, axis)[max(-offset, 0) : length - offset]
     if size > 1:
         head = min(-max(offset, 0) % size, len(values))

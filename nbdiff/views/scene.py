@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from nbdiff.core.arithmetic import Array
-from nbdiff.core.pair import Operand
+from nbdiff.core.formats import format_of
+from nbdiff.core.pair import Pair
 from nbdiff.core.rule import Judged
 from nbdiff.core.scan import Scan
-from nbdiff.views import metrics, palette, text
+from nbdiff.views import assertions, bits, metrics, palette, text
+from nbdiff.views.charts import Charts
 from nbdiff.views.plane import Plane
 
 BROWSER_LIMIT = 2**22  # elements; the browser keeps about 60 bytes for each
@@ -30,16 +32,29 @@ _FLAGS: tuple[Callable[[Judged], Array], ...] = (
 )
 
 
-def describe(scan: Scan) -> dict[str, Any]:
+def describe(scan: Scan, charts: Charts) -> dict[str, Any]:
     pair, masked = scan.pair, scan.summary.masked
     highlights = palette.highlights(scan)
     return {
         "shape": pair.shape,
+        "size": pair.size,
         "kind": pair.kind,
         "names": text.names(pair),
         "subject": text.subject(pair) + (f", {masked:,} masked" if masked else ""),
         "hasNan": scan.summary.nan > 0,
         "printsAsFloat32": text.prints_as_float32(pair),
+        "hasUncertainty": pair.uncertainty is not None,
+        "unrounded": _source_of_unrounded(pair),
+        "layouts": [asdict(layout) for layout in bits.layouts(pair)],
+        "code": assertions.describe(scan),
+        "charts": {
+            "region": [asdict(axis) for axis in charts.region],
+            "presets": charts.presets,
+            "density": [asdict(axis) for axis in charts.density],
+            "oneUlp": charts.one_ulp,
+            "histograms": [asdict(axis) for axis in charts.histograms],
+            "profiles": list(charts.profiles.items()),
+        },
         "etol": scan.settings.etol,
         "metrics": [asdict(metrics.metric(scan, key)) for key in metrics.labels(pair)],
         "highlights": [asdict(highlight) for highlight in highlights],
@@ -47,6 +62,7 @@ def describe(scan: Scan) -> dict[str, Any]:
         "rare": palette.RARE,
         "themes": {"light": _theme(palette.LIGHT), "dark": _theme(palette.DARK)},
         "view": {
+            "panel": "map",
             "metric": metrics.first(scan),
             "plane": asdict(Plane.of(pair.shape)),
             "window": None,
@@ -57,29 +73,59 @@ def describe(scan: Scan) -> dict[str, Any]:
 
 def columns(scan: Scan) -> dict[str, Array]:
     """Everything per element that no slider changes: flat, and unrounded."""
-    pair = scan.pair
-    found = {
-        "flags": scan.collect(_flags, np.uint8),
-        **_value_columns("actual", pair.actual),
-        **_value_columns("expected", pair.expected),
-    }
-    measures: dict[str, Callable[[Judged], Any]] = {}
+    measured = list(scan.map(lambda _, block: _measure(block)))
+    return _joined(measured or [_measure(scan.select(()))])
+
+
+def columns_of(elements: Judged) -> dict[str, Array]:
+    return _joined([_measure(elements)])
+
+
+def chart_counts(charts: Charts, scan: Scan, panel: str) -> list[Any]:
+    """The same as JSON, in the shape that static/tally.js gives."""
+    if panel == "profiles":
+        profiles = charts.counts(scan, panel)
+        return [{key: row.tolist() for key, row in x._asdict().items()} for x in profiles]
+    return [counts.ravel().tolist() for counts in charts.counts(scan, panel)]
+
+
+@np.errstate(all="ignore")
+def _measure(block: Judged) -> dict[str, Any]:
+    pair = block.pair
+    found: dict[str, Any] = {"flags": _flags(block)}
+    for name, stored in zip(("actual", "expected"), block.stored, strict=True):
+        if format_of(stored.dtype).kind == "complex":
+            wide = stored.astype(np.complex128)
+            found |= {name: wide.real, f"{name}Imaginary": wide.imag}
+        else:
+            found[name] = stored
     if pair.kind != "float":  # for two floats, the browser's own subtraction is the rule's
-        measures["difference"] = lambda block: block.difference
+        found["difference"] = block.difference
     if pair.kind == "complex":
-        measures["magnitude"] = lambda block: block.magnitude
-        measures["largerMagnitude"] = lambda block: block.larger_magnitude
+        found |= {"magnitude": block.magnitude, "largerMagnitude": block.larger_magnitude}
     else:
-        measures["ulps"] = lambda block: block.ulps
+        found["ulps"] = block.ulps
     if pair.uncertainty is not None:
-        measures["uncertainty"] = lambda block: block.uncertainty
+        found["uncertainty"] = block.uncertainty
     if pair.before_rounding is not None:
-        measures["tieDistance"] = lambda block: block.tie_distance
-    found |= {name: _compact(scan.collect(how, np.float64)) for name, how in measures.items()}
-    return {
-        name: np.ascontiguousarray(column.reshape(-1), column.dtype.newbyteorder("<"))
-        for name, column in found.items()
-    }
+        found["tieDistance"] = block.tie_distance
+    if _source_of_unrounded(pair) == "unrounded":
+        found["unrounded"] = block.before_rounding
+    return found
+
+
+def _joined(parts: list[dict[str, Array]]) -> dict[str, Array]:
+    joined = {name: _compact(np.concatenate([part[name] for part in parts])) for name in parts[0]}
+    return {name: x.astype(x.dtype.newbyteorder("<"), copy=False) for name, x in joined.items()}
+
+
+def _source_of_unrounded(pair: Pair) -> str | None:
+    """The column that holds the values before rounding."""
+    if pair.before_rounding is None:
+        return None
+    if pair.unrounded is not None:
+        return "unrounded"
+    return "actual" if pair.before_rounding is pair.actual.values else "expected"
 
 
 def _theme(theme: palette.Theme) -> dict[str, Any]:
@@ -95,22 +141,18 @@ def _flags(block: Judged) -> Array:
 
 
 @np.errstate(all="ignore")
-def _value_columns(name: str, side: Operand) -> dict[str, Array]:
-    values = side.values
-    if values.dtype.name in ("int64", "uint64"):
-        return {name: values}
-    if "complex" in values.dtype.name:
-        wide = values.astype(np.complex128)
-        return {name: _compact(wide.real), f"{name}Imaginary": _compact(wide.imag)}
-    return {name: _compact(values.astype(np.float64))}
-
-
-@np.errstate(all="ignore")
 def _compact(values: Array) -> Array:
-    """Return float64 values in the smallest type that holds them all exactly."""
-    for dtype in (np.uint8, np.int8, np.int16, np.float32):
-        narrow = values.astype(dtype)
-        keeps_signs = np.array_equal(np.signbit(narrow), np.signbit(values))
-        if np.array_equal(narrow, values, equal_nan=True) and keeps_signs:
-            return narrow
+    """Return values in a small type that JavaScript has, and that holds them all exactly."""
+    if values.dtype.name in ("uint8", "int8", "int16", "float32", "int64", "uint64"):
+        return values
+    values = values.astype(np.float64, copy=False)
+
+    def fits(dtype: type, some: Array) -> bool:
+        narrow: Array = some.astype(dtype)
+        keeps_signs = np.array_equal(np.signbit(narrow), np.signbit(some))
+        return keeps_signs and np.array_equal(narrow, some, equal_nan=True)
+
+    for dtype in (np.uint8, np.int8, np.int16, np.float32, np.uint32):
+        if fits(dtype, values[:64]) and fits(dtype, values):
+            return values.astype(dtype)
     return values

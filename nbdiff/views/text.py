@@ -26,6 +26,11 @@ def exactly(number: float) -> str:
     return repr(number).removesuffix(".0")
 
 
+def as_float32(number: float) -> str:
+    """The shortest text that reads back as this float32."""
+    return exactly(float(str(np.float32(number))))
+
+
 def roughly(number: float, digits: int = 4) -> str:
     rounded = Context(digits, ROUND_HALF_UP).create_decimal(number)  # as JavaScript rounds
     if 10**digits <= abs(number) < 1e16 and rounded != number:  # padding zeros would look exact
@@ -52,7 +57,7 @@ def value_texts(block: Judged, at: int) -> tuple[str, str]:
             return "masked"
         if isinstance(value, complex):
             return f"{exactly(value.real)}+{exactly(value.imag)}j".replace("+-", "-")
-        return exactly(float(str(np.float32(value))) if prints_as_float32(block.pair) else value)
+        return as_float32(value) if prints_as_float32(block.pair) else exactly(value)
 
     return (
         text(block.actual.item(at), block.masks[0].item(at)),

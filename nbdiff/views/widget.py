@@ -10,9 +10,9 @@ import ipywidgets as widgets
 import traitlets
 from IPython.display import display
 
-from nbdiff.core.errors import InputError
 from nbdiff.core.scan import Scan
-from nbdiff.views import assets, controls, figure, report, scene, text
+from nbdiff.views import assets, controls, figure, text
+from nbdiff.views.server import Server
 
 Result = TypeVar("Result")
 _TOLERANCE = {"rtol", "atol", "ulp"}
@@ -35,7 +35,7 @@ class _Canvas(anywidget.AnyWidget):
     """
 
     _esm = assets.script("widget.js")
-    _css = assets.read("explorer.css")
+    _css = assets.style()
 
     rtol, rtol_stop, rtol_text = _synced(), _synced(), _synced()
     atol, atol_stop, atol_text = _synced(), _synced(), _synced()
@@ -59,16 +59,11 @@ class Explorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
 
     def __init__(self, scan: Scan, rescan: Callable[..., Scan], replace: Callable[..., Result]):
         """Both callables take options to lay over the first ones; ``rescan`` reads no data."""
-        if scan.pair.size > scene.BROWSER_LIMIT:
-            raise InputError(
-                f"the explorer holds up to {scene.BROWSER_LIMIT:,} elements, and these arrays have "
-                f"{scan.pair.size:,}. plot() maps them all; or explore a slice around the worst "
-                f"element, {scan.worst_index}."
-            )
         self._first, self._rescan, self._replace = scan, rescan, replace
         self._latest: tuple[dict[str, Any], Result] | None = None
         spec = controls.describe(scan)
         self._canvas = _Canvas(controls=spec, **controls.state(spec))
+        self._server = Server(scan, rescan)
         self._canvas.on_msg(self._answer)
         self._parts: list[Any] = [self._canvas]
         super().__init__([self._panel(spec), self._canvas], **spec["initial"])
@@ -154,16 +149,9 @@ class Explorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
         reply: dict[str, Any] = {"id": request["id"]}
         buffers: list[Any] = []
         try:
-            if request["type"] == "export":
-                # The request carries its settings: the last of a drag may still be on its way.
-                buffers = [
-                    report.render(self._rescan(**request["settings"]), request["view"]).encode()
-                ]
-            else:
-                columns = scene.columns(self._first)
-                reply["scene"] = scene.describe(self._first)
-                reply["columns"] = [[name, column.dtype.name] for name, column in columns.items()]
-                buffers = [column.data for column in columns.values()]
+            found, columns = self._server.answer(request)
+            reply |= found | {"columns": [[name, x.dtype.name] for name, x in columns.items()]}
+            buffers = [column.data for column in columns.values()]
         except Exception as error:
             reply["error"] = f"{type(error).__name__}: {error}"
             raise

@@ -5,11 +5,14 @@ export const COLUMN_TYPES = {
   uint8: Uint8Array,
   int8: Int8Array,
   int16: Int16Array,
+  uint32: Uint32Array,
   float32: Float32Array,
   float64: Float64Array,
   int64: BigInt64Array,
   uint64: BigUint64Array,
 };
+
+let batches = 0;
 
 /**
  * Fill in the columns that follow from the others. Those that the rule reads on every slider
@@ -31,6 +34,7 @@ export function completeData(kind, columns) {
   const magnitude = wide("magnitude", (at) => Math.abs(Number(expected[at])));
   return {
     ...columns,
+    serial: ++batches,
     size,
     kind,
     actual,

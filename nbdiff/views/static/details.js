@@ -1,8 +1,9 @@
 // Single elements in words: the tooltip, and the table of the worst.
 
-import { make } from "./dom.js";
+import { disclosure, make } from "./dom.js";
 import { Inspection } from "./inspection.js";
 import { measure } from "./measures.js";
+import { lastResult } from "./memo.js";
 import { Mark } from "./rule.js";
 import { indexText, ratioText, roughly, stepsText, valueTexts } from "./text.js";
 
@@ -38,7 +39,7 @@ export function describeElement(inspection, at, remark = "") {
   const rows = facts(inspection, at);
   const tie = inspection.data.tieDistance?.[at] ?? NaN;
   if (!Number.isNaN(tie)) rows.push(["from the tie", `${roughly(tie, 3)} steps`]);
-  const index = make("b", "", {}, indexText(at, inspection.scene.shape));
+  const index = make("b", "", {}, indexText(inspection.positionOf(at), inspection.scene.shape));
   const terms = rows.flatMap(([label, text]) => [
     make("dt", "", {}, label),
     make("dd", "", {}, text),
@@ -69,30 +70,27 @@ export function worstTable(inspection) {
   const head = make("tr", "", {}, ...labels.map((label) => make("th", "", {}, label)));
   const body = make("tbody", "");
   const table = make("table", "", {}, make("thead", "", {}, head), body);
-  const element = make(
-    "details",
-    "worst",
-    { open: true },
-    make("summary", "", {}, "Worst elements"),
-    make("div", "scroll", {}, table),
-  );
+  const scroll = make("div", "scroll", {}, table);
+  const element = disclosure("worst", "Worst elements", scroll, inspection.changed);
 
   /** @param {number} at */
   function row(at) {
-    const link = make("button", "link", { type: "button" }, indexText(at, inspection.scene.shape));
-    link.dataset.lmSuppressShortcuts = "true";
+    const position = inspection.positionOf(at);
+    const index = indexText(position, inspection.scene.shape);
+    const link = make("button", "link", { type: "button" }, index);
     const cells = [link, ...facts(inspection, at).map(([, text]) => text), tags(inspection, at)];
-    const properties = { title: "Go to this element", onclick: () => inspection.goTo(at) };
+    const properties = { title: "Go to this element", onclick: () => inspection.goTo(position) };
     return make("tr", "", properties, ...cells.map((cell) => make("td", "", {}, cell)));
   }
 
-  /** @type {number[] | undefined} */
-  let listed;
+  const ifChanged = lastResult();
   function update() {
+    if (!element.open) return;
+    const { worst, settings } = inspection;
     // Rows are kept while they are right, so that the one just chosen keeps the focus.
-    if (listed !== inspection.worst) body.replaceChildren(...inspection.worst.map(row));
-    listed = inspection.worst;
-    listed.forEach((at, rank) => {
+    const listed = [settings, worst.map((at) => inspection.positionOf(at))];
+    ifChanged(listed, () => body.replaceChildren(...worst.map(row)));
+    worst.forEach((at, rank) => {
       body.rows[rank].classList.toggle("nbdiff-chosen", at === inspection.selected);
     });
   }

@@ -11,6 +11,8 @@
 export function make(tag, name, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   if (name) element.className = `nbdiff-${name}`;
+  // Or JupyterLab takes Enter and the arrow keys for itself.
+  if (element.tabIndex >= 0 || tag === "summary") element.dataset.lmSuppressShortcuts = "true";
   element.append(...children);
   return element;
 }
@@ -36,8 +38,52 @@ export function menu(ariaLabel, choices, choose) {
   return select;
 }
 
+/** @type {(name: string, title: string, body: Node, toggled: () => void) => HTMLDetailsElement} */
+export function disclosure(name, title, body, toggled) {
+  return make("details", name, { ontoggle: toggled }, make("summary", "", {}, title), body);
+}
+
+/** @param {HTMLElement} element */
+export function focusable(element) {
+  element.tabIndex = 0;
+  element.dataset.lmSuppressShortcuts = "true";
+  return element;
+}
+
+/** @type {(element: HTMLElement, actions: Record<string, (event: KeyboardEvent) => unknown>) => void} */
+export function onKeys(element, actions) {
+  element.onkeydown = (event) => {
+    const plain = !(event.ctrlKey || event.metaKey || event.altKey);
+    if (!plain || event.target !== element || !Object.hasOwn(actions, event.key)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    actions[event.key](event);
+  };
+}
+
+/** @type {(element: Element, event: MouseEvent) => number[]} How far down, and how far across. */
+export function pointerShares(element, { clientX, clientY }) {
+  const box = element.getBoundingClientRect();
+  return [(clientY - box.top) / box.height, (clientX - box.left) / box.width];
+}
+
 /** @type {(colour: Rgb) => string} */
 export const css = (colour) => `rgb(${colour.join(" ")})`;
 
 /** @type {(value: number, low: number, high: number) => number} */
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+
+/**
+ * Round indices in a range, each with its place from 0 to 1.
+ * @type {(start: number, length: number, drawn: number, most: number) => number[][]}
+ */
+export function axisTicks(start, length, drawn, most) {
+  const least = Math.max(1, length / Math.max(1, most));
+  const decade = 10 ** Math.floor(Math.log10(least));
+  const step = decade * ([1, 2, 5].find((multiple) => multiple * decade >= least) ?? 10);
+  const ticks = [];
+  for (let index = Math.ceil(start / step) * step; index < start + length; index += step) {
+    ticks.push([index, (index - start + 0.5) / drawn]);
+  }
+  return ticks;
+}

@@ -1,11 +1,11 @@
 // The tolerance test in exact arithmetic, for calls too close for float64: core/exact.py's twin.
 // A number is a BigInt that counts units of 2**-1074, the smallest float64.
 
-const UNIT_BITS = 1074n;
+export const UNIT_BITS = 1074n;
 const OVERFLOW = 1n << (1024n + UNIT_BITS);
 
 /** @param {number | bigint} value */
-function units(value) {
+export function units(value) {
   if (typeof value === "bigint") return value << UNIT_BITS;
   const bits = new BigUint64Array(Float64Array.of(Math.abs(value)).buffer)[0];
   const exponent = bits >> 52n;
@@ -15,7 +15,7 @@ function units(value) {
 }
 
 /** @param {bigint} value */
-const absolute = (value) => (value < 0n ? -value : value);
+export const absolute = (value) => (value < 0n ? -value : value);
 
 /**
  * Round to float64, unless that would overflow. The value counts units squared, as a product does.

@@ -1,18 +1,26 @@
 // The one view behind both the widget and the report. It knows nothing of where data comes from.
 
+import { codePanel } from "./code.js";
+import { density } from "./density.js";
 import { selectionPanel, worstTable } from "./details.js";
 import { css, make } from "./dom.js";
 import { heatmap } from "./heatmap.js";
+import { histograms } from "./histograms.js";
 import { Inspection } from "./inspection.js";
+import { inspector } from "./inspector.js";
 import { colourBar, legend } from "./legend.js";
+import { profiles } from "./profiles.js";
+import { passRegion } from "./region.js";
 import { countMarked, Mark } from "./rule.js";
 import { SETTINGS } from "./settings.js";
+import { tabs } from "./tabs.js";
 import { verdict, worstText } from "./text.js";
 import { toolbar } from "./toolbar.js";
 
 /** @type {(inspection: Inspection, actions: HTMLElement[]) => Panel} */
 function verdictLine(inspection, actions) {
-  const { scene, data } = inspection;
+  const { scene } = inspection;
+  const subject = make("span", "subject");
   const [badge, count, worst] = [
     make("span", "badge"),
     make("div", "count"),
@@ -22,30 +30,51 @@ function verdictLine(inspection, actions) {
     "div",
     "heading",
     {},
-    make(
-      "div",
-      "verdict",
-      { role: "status" },
-      badge,
-      count,
-      make("span", "subject", {}, scene.subject),
-      worst,
-    ),
+    make("div", "verdict", { role: "status" }, badge, count, subject, worst),
     ...actions,
   );
   function update() {
-    const { passed, words } = verdict(scene, data, inspection.settings, inspection.judgement);
-    badge.textContent = badge.dataset.word = passed ? "PASS" : "FAIL";
+    const { data, judgement, totals } = inspection;
+    const { passed, words } = verdict(scene, totals);
+    // Before the kernel has counted, the violations at hand may already be too many.
+    const tooMany = countMarked(judgement, Mark.VIOLATION) > scene.etol * scene.size;
+    const known = totals.stale ? (tooMany ? false : undefined) : passed;
+    badge.textContent = badge.dataset.word = known === undefined ? "?" : known ? "PASS" : "FAIL";
     count.textContent = count.title = words;
+    subject.textContent = totals.stale ? "out of date: the kernel is counting…" : scene.subject;
     worst.textContent = worst.title = worstText(
       scene,
       data,
-      inspection.judgement,
+      judgement,
+      totals,
       inspection.worst[0],
     );
   }
   return { element, update };
 }
+
+/** @type {(inspection: Inspection) => Panel} */
+function mapPanel(inspection) {
+  const parts = [toolbar, heatmap, colourBar, legend, selectionPanel, inspector, worstTable];
+  const panels = parts.map((part) => part(inspection));
+  const [tools, map, bar, classes, selection, ...below] = panels.map((panel) => panel.element);
+  const sides = [make("div", "main", {}, map, bar), make("div", "side", {}, classes, selection)];
+  const element = make("div", "", {}, tools, make("div", "body", {}, ...sides), ...below);
+  const update = () => {
+    for (const panel of panels) panel.update();
+  };
+  return { element, update };
+}
+
+/** @type {Parameters<typeof tabs>[1]} */
+const PANELS = [
+  ["map", "Map", mapPanel],
+  ["pass_region", "Pass region", passRegion],
+  ["magnitude", "Error by magnitude", density],
+  ["histograms", "Histograms", histograms],
+  ["profiles", "Profiles", profiles],
+  ["code", "Copy as code", codePanel],
+];
 
 /**
  * Light text means a dark page, whichever host or theme made it so.
@@ -60,33 +89,41 @@ function themeOf(root) {
  * @param {HTMLElement} parent
  * @param {Model} model
  * @param {Scene} scene
- * @param {Data} data
+ * @param {Source} source
  * @param {HTMLElement[]} actions Buttons that only this host offers.
  */
-export function mountExplorer(parent, model, scene, data, actions) {
+export function mountExplorer(parent, model, scene, source, actions) {
   let queued = false;
   // One paint for all the changes of one event, and still within its frame.
   function schedule() {
     if (!queued) queueMicrotask(update);
     queued = true;
   }
-  const inspection = new Inspection(model, scene, data, schedule);
-  const heading = verdictLine(inspection, actions);
   const notice = make("div", "notice", { role: "alert" });
-  const root = make("div", "explorer", {}, heading.element, notice);
-  const panels = [heading];
-  if (data.size) {
-    const parts = [toolbar, heatmap, colourBar, legend, selectionPanel, worstTable];
-    panels.push(...parts.map((part) => part(inspection)));
-    const [, tools, map, bar, classes, selection, worst] = panels.map((panel) => panel.element);
-    const sides = [make("div", "main", {}, map, bar), make("div", "side", {}, classes, selection)];
-    root.append(tools, make("div", "body", {}, ...sides), worst);
+  /** @param {string} message */
+  function notify(message) {
+    notice.textContent = message;
   }
+  const inspection = new Inspection(model, scene, source, schedule, notify);
+  const panels = [
+    verdictLine(inspection, actions),
+    ...(scene.size ? [tabs(inspection, PANELS)] : []),
+  ];
+  const [heading, ...rest] = panels.map((panel) => panel.element);
+  const coverage = make("div", "coverage", {}, source.coverage ?? "");
+  const root = make("div", "explorer", {}, heading, coverage, notice, ...rest);
 
   function update() {
     queued = false;
+    source.sync?.(inspection.settings, inspection.view, schedule, notify);
     for (const panel of panels) panel.update();
-    root.dataset.violations = String(countMarked(inspection.judgement, Mark.VIOLATION));
+    const { totals } = inspection;
+    root.dataset.violations = String(totals.count(Mark.VIOLATION));
+    root.dataset.count = totals.stale
+      ? "stale"
+      : totals.atLeast?.(Mark.VIOLATION)
+        ? "partial"
+        : "exact";
   }
 
   function settingChanged() {
@@ -118,10 +155,7 @@ export function mountExplorer(parent, model, scene, data, actions) {
 
   return {
     inspection,
-    /** @param {string} message */
-    notify(message) {
-      notice.textContent = message;
-    },
+    notify,
     dispose() {
       attached.disconnect();
       hostTheme.disconnect();

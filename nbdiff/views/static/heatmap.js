@@ -1,36 +1,21 @@
 // The map: its canvas and axes, and what the pointer and keys do on it.
 
 import { describeElement } from "./details.js";
-import { clamp, make } from "./dom.js";
+import { axisTicks, clamp, make, onKeys, pointerShares } from "./dom.js";
 import { Inspection } from "./inspection.js";
 import { measure } from "./measures.js";
 import { lastResult } from "./memo.js";
 import { paint } from "./paint.js";
 import { Mark } from "./rule.js";
+import { counted } from "./text.js";
 
 const MAP_HEIGHT = 340;
 const NARROWEST = 120;
 const SMALLEST_CELL = 2; // pixels
 const LARGEST_CELL = { height: 48, width: 96 };
+const KEYS =
+  "Arrows pan, with Shift they select; + − 0 zoom; Enter goes there; N, P step through violations.";
 const DRAG_START = 4; // pixels that a click may slip
-
-/** @type {Record<string, number[]>} */
-const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
-
-/**
- * Round indices in a range, each with its place from 0 to 1.
- * @type {(start: number, length: number, drawn: number, most: number) => number[][]}
- */
-function axisTicks(start, length, drawn, most) {
-  const least = Math.max(1, length / Math.max(1, most));
-  const decade = 10 ** Math.floor(Math.log10(least));
-  const step = decade * ([1, 2, 5].find((multiple) => multiple * decade >= least) ?? 10);
-  const ticks = [];
-  for (let index = Math.ceil(start / step) * step; index < start + length; index += step) {
-    ticks.push([index, (index - start + 0.5) / drawn]);
-  }
-  return ticks;
-}
 
 /** @type {(plane: Plane) => string} */
 function caption(plane) {
@@ -43,9 +28,8 @@ export function heatmap(inspection) {
   const canvas = make("canvas", "canvas", {
     tabIndex: 0,
     role: "img",
-    ariaLabel: "Map of the differences. Plus and minus zoom, and the arrow keys pan.",
+    ariaLabel: `Map of the differences. ${KEYS}`,
   });
-  canvas.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes the arrow keys
   const cursor = make("div", "cursor");
   const tooltip = make("div", "tooltip", { role: "tooltip", hidden: true });
   const [rowTicks, columnTicks] = [make("div", "row-ticks"), make("div", "column-ticks")];
@@ -53,18 +37,15 @@ export function heatmap(inspection) {
   const help = make("span", "help", {}, "Click, then scroll to zoom. Drag to pan.");
   const frame = make("div", "frame", {}, canvas, cursor, tooltip);
   const pooling = make("span", "pooling");
-  const footer = make("div", "caption", {}, note, help, pooling);
+  const footer = make("div", "caption", {}, note, help, pooling, make("span", "keys", {}, KEYS));
   const element = make("div", "map", {}, rowTicks, frame, columnTicks, footer);
-  /** @type {{grid: Grid, cells: Cells}} */
+  /** @type {ReturnType<Inspection["pooled"]>} */
   let drawn;
   /** @type {MouseEvent | undefined} */
   let hovering;
 
   /** @param {MouseEvent} event */
-  function shares(event) {
-    const box = canvas.getBoundingClientRect();
-    return [(event.clientY - box.top) / box.height, (event.clientX - box.left) / box.width];
-  }
+  const shares = (event) => pointerShares(canvas, event);
 
   /** @param {MouseEvent} event */
   function cellAt(event) {
@@ -97,14 +78,44 @@ export function heatmap(inspection) {
   }
 
   function pooledCount() {
-    const { shape, at, rows, columns } = inspection.view.plane;
+    const { shape, at, rows, columns } = drawn.grid.plane;
     const pooled = shape.filter(
       (_, axis) => at[axis] === null && axis !== rows && axis !== columns,
     );
     return pooled.reduce(
       (count, length) => count * length,
-      drawn.grid.binHeight * drawn.grid.binWidth,
+      drawn.grid.bins[0] * drawn.grid.bins[1],
     );
+  }
+
+  /** @param {number} cell */
+  function choose(cell) {
+    const at = drawn.cells.position[cell];
+    inspection.show({ chosen: at < 0 ? undefined : inspection.positionOf(at) });
+  }
+
+  /** @type {(down: number, across: number) => void} Select the next cell that holds an element. */
+  function selectNext(down, across) {
+    const { rows, columns, cellOf } = drawn.grid;
+    const from = cellOf[inspection.selected ?? -1] ?? -1;
+    if (from < 0) return choose(drawn.cells.position.findIndex((at) => at >= 0));
+    let [row, column] = [Math.floor(from / columns) + down, (from % columns) + across];
+    for (
+      ;
+      row >= 0 && row < rows && column >= 0 && column < columns;
+      row += down, column += across
+    ) {
+      if (drawn.cells.position[row * columns + column] >= 0) return choose(row * columns + column);
+    }
+    pan(down, across);
+  }
+
+  /** @type {(down: number, across: number) => void} */
+  function pan(down, across) {
+    const { region } = inspection;
+    const top = region.top + down * Math.ceil(region.height / 4);
+    const left = region.left + across * Math.ceil(region.width / 4);
+    inspection.showRegion({ ...region, top, left });
   }
 
   /** @type {{from: PointerEvent, region: Region, moved: boolean} | undefined} */
@@ -130,8 +141,7 @@ export function heatmap(inspection) {
     showTooltip();
   };
   canvas.onpointerup = (event) => {
-    const position = drawn.cells.position[cellAt(event)];
-    if (drag && !drag.moved) inspection.show({ chosen: position < 0 ? undefined : position });
+    if (drag && !drag.moved) choose(cellAt(event));
     drag = undefined;
   };
   canvas.onpointercancel = canvas.onpointerleave = () => {
@@ -149,32 +159,41 @@ export function heatmap(inspection) {
     },
     { passive: false },
   );
-  canvas.onkeydown = (event) => {
-    const { region } = inspection;
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.key in ARROWS) {
-      const top = region.top + ARROWS[event.key][0] * Math.ceil(region.height / 4);
-      const left = region.left + ARROWS[event.key][1] * Math.ceil(region.width / 4);
-      inspection.showRegion({ ...region, top, left });
-    } else if (["+", "=", "-"].includes(event.key)) inspection.zoom(event.key === "-" ? 1 / 2 : 2);
-    else if (event.key === "0") inspection.show({ window: null });
-    else if (event.key === "Escape") canvas.blur();
-    else return;
-    event.preventDefault();
-  };
+  /** @type {(down: number, across: number) => (event: KeyboardEvent) => void} */
+  const arrow = (down, across) => (event) => (event.shiftKey ? selectNext : pan)(down, across);
+  const [zoomIn, next, previous] = [
+    () => inspection.zoom(2),
+    () => inspection.goToViolation(1),
+    () => inspection.goToViolation(-1),
+  ];
+  onKeys(canvas, {
+    ArrowUp: arrow(-1, 0),
+    ArrowDown: arrow(1, 0),
+    ArrowLeft: arrow(0, -1),
+    ArrowRight: arrow(0, 1),
+    "+": zoomIn,
+    "=": zoomIn,
+    "-": () => inspection.zoom(1 / 2),
+    0: () => inspection.showAll(),
+    Enter: () => inspection.goTo(inspection.focus),
+    n: next,
+    N: next,
+    p: previous,
+    P: previous,
+    Escape: () => canvas.blur(),
+  });
 
   /** @type {(width: number, height: number) => void} */
   function labelAxes(width, height) {
-    const { plane } = inspection.view;
-    const { region, rows, columns, binHeight, binWidth } = drawn.grid;
+    const { plane, region, rows, columns, bins } = drawn.grid;
     const wrapped = plane.rows === null && plane.height > 1;
     /** @type {(side: string, label: (index: number) => string) => (tick: number[]) => Node} */
     const tick =
       (side, label) =>
       ([index, place]) =>
         make("span", "", { style: `${side}: ${100 * place}%` }, label(index));
-    const down = axisTicks(region.top, region.height, rows * binHeight, height / 28);
-    const across = axisTicks(region.left, region.width, columns * binWidth, width / 52);
+    const down = axisTicks(region.top, region.height, rows * bins[0], height / 28);
+    const across = axisTicks(region.left, region.width, columns * bins[1], width / 52);
     const rowLabel = tick("top", (row) => String(wrapped ? row * plane.width : row));
     rowTicks.replaceChildren(...(plane.rows !== null || wrapped ? down.map(rowLabel) : []));
     columnTicks.replaceChildren(...across.map(tick("left", (k) => `${wrapped ? "+" : ""}${k}`)));
@@ -182,7 +201,7 @@ export function heatmap(inspection) {
     note.textContent = caption(plane);
     pooling.textContent =
       pooledCount() > 1
-        ? `A cell shows the worst of ${pooledCount()} elements. Slice or zoom in for the others.`
+        ? `A cell shows the worst of ${counted(pooledCount())} elements. Slice or zoom in for the others.`
         : "Each cell is one element.";
   }
 
@@ -212,14 +231,12 @@ export function heatmap(inspection) {
     room ||= Math.max(0, element.clientWidth - rowTicks.offsetWidth);
     const width = Math.min(Math.max(room, NARROWEST), view.plane.width * LARGEST_CELL.width);
     const height = Math.min(MAP_HEIGHT, view.plane.height * LARGEST_CELL.height);
-    drawn = inspection.pooled(
-      Math.floor(height / SMALLEST_CELL),
-      Math.floor(width / SMALLEST_CELL),
-    );
+    drawn = inspection.pooled([height, width].map((pixels) => Math.floor(pixels / SMALLEST_CELL)));
+    element.toggleAttribute("data-stale", Boolean(drawn.stale));
     const highlights = scene.highlights.filter(({ key }) => view.shown.includes(key));
     const value = measure(data, judgement, metric.key);
     paint(canvas, width, height, { scene, theme, metric, highlights, value, ...drawn });
-    ifChanged([view.plane, view.window, width], () => labelAxes(width, height));
+    ifChanged([drawn.grid.plane, drawn.grid.region, width], () => labelAxes(width, height));
     placeCursor();
     showTooltip();
   }

@@ -3,9 +3,9 @@
 import { clamp } from "./dom.js";
 import { severities } from "./measures.js";
 import { lastResult } from "./memo.js";
-import { indexOf, makeGrid, placeOf, pool, wholePlane } from "./plane.js";
+import { indexOf, layoutOf, makeGrid, placeOf, pool, wholePlane } from "./plane.js";
 import { classify, emptyJudgement, weigh } from "./rule.js";
-import { readSettings } from "./settings.js";
+import { classesOf, readSettings } from "./settings.js";
 import { worstPositions } from "./worst.js";
 
 const WORST_ROWS = 10;
@@ -13,48 +13,60 @@ const CLOSE_UP = { height: 20, width: 32 }; // elements on show after going to o
 
 export class Inspection {
   #caches = {
+    buffers: lastResult(),
     classes: lastResult(),
     judged: lastResult(),
     severities: lastResult(),
     grid: lastResult(),
     cells: lastResult(),
   };
-  #buffers;
+  #stepping = false;
 
   /**
    * @param {Model} model
    * @param {Scene} scene
-   * @param {Data} data
+   * @param {Source} source
    * @param {() => void} changed
+   * @param {(message: string) => void} notify
    */
-  constructor(model, scene, data, changed) {
+  constructor(model, scene, source, changed, notify) {
     this.model = model;
     this.scene = scene;
-    this.data = data;
+    this.source = source;
     this.changed = changed;
+    this.notify = notify;
     this.view = scene.view;
     this.theme = scene.themes.light;
-    this.#buffers = emptyJudgement(data.size);
   }
 
   get settings() {
     return readSettings(this.model);
   }
 
-  /** The settings but for the tolerance. */
-  get #classes() {
-    const { rtol, atol, ulp, ...others } = this.settings;
-    return others;
+  /** The elements held. An `at` counts among them; a position counts in the whole array. */
+  get data() {
+    return this.source.data;
+  }
+
+  /** @param {number} at */
+  positionOf(at) {
+    return this.data.positions?.[at] ?? at;
   }
 
   get #judged() {
-    return this.#caches.judged(this.settings, () => {
-      const judgement = this.#buffers;
-      this.#caches.classes(this.#classes, () => classify(this.data, this.#classes, judgement));
-      weigh(this.data, this.settings, judgement);
+    const { data, settings } = this;
+    return this.#caches.judged([data.serial, settings], () => {
+      const judgement = this.#caches.buffers(data.serial, () => emptyJudgement(data.size));
+      const classes = classesOf(settings);
+      this.#caches.classes([data.serial, classes], () => classify(data, classes, judgement));
+      weigh(data, settings, judgement);
       const ranked = worstPositions(judgement, WORST_ROWS);
       return { judgement, worst: ranked.filter((at, rank) => !rank || judgement.error[at] > 0) };
     });
+  }
+
+  get totals() {
+    return this.source.totals(this.settings, this.judgement);
   }
 
   get judgement() {
@@ -67,7 +79,15 @@ export class Inspection {
 
   /** @returns {number | undefined} The element that was clicked, or else the worst. */
   get selected() {
-    return this.view.chosen ?? this.worst[0];
+    const { chosen } = this.view;
+    if (chosen === undefined) return this.worst[0];
+    const at = this.data.positions?.indexOf(chosen) ?? chosen;
+    return at < 0 ? undefined : at;
+  }
+
+  /** The position of the selected element, even while it is on its way from the kernel. */
+  get focus() {
+    return this.view.chosen ?? this.positionOf(this.worst[0] ?? 0);
   }
 
   get metric() {
@@ -78,24 +98,29 @@ export class Inspection {
     return this.view.window ?? wholePlane(this.view.plane);
   }
 
-  /** @type {(mostRows: number, mostColumns: number) => {grid: Grid, cells: Cells}} */
-  pooled(mostRows, mostColumns) {
-    const { region, metric, judgement } = this;
-    const layout = [this.view.plane, region, mostRows, mostColumns];
-    const grid = this.#caches.grid(layout, () =>
-      makeGrid(this.view.plane, region, mostRows, mostColumns),
+  /** @type {(most: number[]) => {grid: Grid, cells: Cells, stale?: boolean}} */
+  pooled(most) {
+    const { data, settings, metric, judgement, view, source } = this;
+    const wanted = layoutOf(view.plane, view.window, source.most ?? most);
+    const { layout, shared, stale } = source.picture(wanted, settings);
+    const grid = this.#caches.grid([data.serial, layout], () => makeGrid(layout, data));
+    const ranks = this.#caches.severities([data.serial, metric.key, classesOf(settings)], () =>
+      severities(data, judgement, metric),
     );
-    const ranks = this.#caches.severities([metric.key, this.#classes], () =>
-      severities(this.data, judgement, metric),
-    );
-    const key = [layout, metric.key, this.settings];
-    return { grid, cells: this.#caches.cells(key, () => pool(grid, judgement, ranks)) };
+    const key = [data.serial, layout, metric.key, settings];
+    const cells = this.#caches.cells(key, () => pool(grid, judgement, ranks, shared));
+    return { grid, cells, stale };
   }
 
   /** @param {Partial<View>} changes */
   show(changes) {
     this.view = { ...this.view, ...changes };
     this.changed();
+  }
+
+  showAll() {
+    const { plane } = this.view;
+    this.show({ window: null, plane: { ...plane, at: plane.shape.map(() => null) } });
   }
 
   /** @param {Region} wanted Any rectangle; it is rounded and moved to fit the plane. */
@@ -113,7 +138,7 @@ export class Inspection {
    * selected element, if it is on show.
    * @type {(factor: number, about?: number[]) => void}
    */
-  zoom(factor, about = this.#focus()) {
+  zoom(factor, about = this.#focusShares()) {
     const { region } = this;
     const { plane } = this.view;
     // Both axes shrink alike down to a few elements; a short axis waits there for the long one.
@@ -132,9 +157,9 @@ export class Inspection {
     this.showRegion({ top, left: region.left + about[1] * (region.width - width), height, width });
   }
 
-  #focus() {
+  #focusShares() {
     const { top, left, height, width } = this.region;
-    const [row, column] = placeOf(this.view.plane, this.selected ?? 0);
+    const [row, column] = placeOf(this.view.plane, this.focus);
     const about = [(row + 0.5 - top) / height, (column + 0.5 - left) / width];
     return about.every((share) => share >= 0 && share <= 1) ? about : [0.5, 0.5];
   }
@@ -149,5 +174,45 @@ export class Inspection {
     const [row, column] = placeOf(plane, position);
     const { height, width } = CLOSE_UP;
     this.showRegion({ top: row - height / 2, left: column - width / 2, height, width });
+  }
+
+  /**
+   * Show one slice on the map. If the array has no other axes to show, zoom to it instead.
+   * @type {(axis: number, index: number) => void}
+   */
+  goToSlice(axis, index) {
+    const { shape } = this.scene;
+    const { plane } = this.view;
+    const others = [...shape.keys()].filter((k) => k !== axis && shape[k] > 1);
+    if (others.length < 2) {
+      const line = axis === plane.rows ? { top: index, height: 1 } : { left: index, width: 1 };
+      this.show({ panel: "map" });
+      return others.length ? this.showRegion({ ...wholePlane(plane), ...line }) : this.goTo(index);
+    }
+    const onShow = axis === plane.rows || axis === plane.columns;
+    const longest = others.toSorted((a, b) => shape[a] - shape[b]).slice(-2);
+    const [rows, columns] = onShow ? longest.sort((a, b) => a - b) : [plane.rows, plane.columns];
+    const at = shape.map((_, k) => (k === axis ? index : null));
+    const [height, width] = [shape[rows ?? 0], shape[columns ?? 0]];
+    this.show({ panel: "map", window: null, plane: { shape, rows, columns, height, width, at } });
+  }
+
+  /** @param {number} step 1 for the next violation by index, -1 for the previous. */
+  async goToViolation(step) {
+    if (this.#stepping) return;
+    this.#stepping = true;
+    try {
+      const found = await this.source.nextViolation(
+        this.focus,
+        step,
+        this.judgement,
+        this.settings,
+      );
+      if (found === null) this.notify("There is no violation to go to.");
+      else this.goTo(found);
+    } catch (error) {
+      this.notify(`The kernel could not answer. ${error}`);
+    }
+    this.#stepping = false;
   }
 }

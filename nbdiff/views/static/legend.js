@@ -4,9 +4,9 @@ import { css, make } from "./dom.js";
 import { Inspection } from "./inspection.js";
 import { lastResult } from "./memo.js";
 import { drawGlyphs, freshContext } from "./paint.js";
-import { countMarked, Mark } from "./rule.js";
+import { Mark } from "./rule.js";
 import { assign } from "./settings.js";
-import { counted } from "./text.js";
+import { countText } from "./text.js";
 
 /** @param {Inspection} inspection */
 export function colourBar(inspection) {
@@ -69,13 +69,13 @@ function classRow(inspection, highlight) {
   const ifChanged = lastResult();
 
   function update() {
-    const { judgement, theme, view, settings } = inspection;
+    const { totals, theme, view, settings } = inspection;
     ifChanged(theme.paper, () =>
       drawGlyphs(freshContext(glyph, 16, 16), highlight, theme, [[8, 8]]),
     );
-    all.data = counted(countMarked(judgement, mark));
-    const count = mark === Mark.VIOLATION ? 0 : countMarked(judgement, mark | Mark.VIOLATION);
-    failing.textContent = count ? counted(count) : "";
+    all.data = countText(totals, mark);
+    const both = mark | Mark.VIOLATION;
+    failing.textContent = both !== mark && totals.count(both) ? countText(totals, both) : "";
     show.checked = view.shown.includes(key);
     skip.checked = ignore !== null && settings.ignore.includes(ignore);
   }
@@ -100,7 +100,7 @@ export function legend(inspection) {
   );
   function update() {
     for (const row of rows) row.update();
-    count.data = counted(countMarked(inspection.judgement, Mark.IGNORED));
+    count.data = countText(inspection.totals, Mark.IGNORED);
   }
   return { element, update };
 }

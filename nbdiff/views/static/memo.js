@@ -14,3 +14,10 @@ export function lastResult() {
     return result;
   };
 }
+
+/** @type {(left: any, right: any) => boolean} Whether two JSON values are equal. */
+export function same(left, right) {
+  if (!left || !right || typeof left !== "object") return left === right;
+  const keys = Object.keys(left);
+  return keys.length === Object.keys(right).length && keys.every((k) => same(left[k], right[k]));
+}

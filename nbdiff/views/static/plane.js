@@ -30,12 +30,25 @@ export function placeOf(plane, position) {
 }
 
 /**
- * Cut a region into at most so many rows and columns of cells.
- * @type {(plane: Plane, region: Region, mostRows: number, mostColumns: number) => Grid}
+ * Cut a window, or else the whole plane, into at most so many rows and columns of cells.
+ * @type {(plane: Plane, window: Region | null, most: number[]) => Layout}
  */
-export function makeGrid(plane, region, mostRows, mostColumns) {
-  const binHeight = Math.ceil(region.height / mostRows);
-  const binWidth = Math.ceil(region.width / mostColumns);
+export function layoutOf(plane, window, most) {
+  const region = window ?? wholePlane(plane);
+  return {
+    plane,
+    region,
+    bins: [Math.ceil(region.height / most[0]), Math.ceil(region.width / most[1])],
+  };
+}
+
+/** @type {(layout: Layout, data: Data) => Grid} */
+export function makeGrid(layout, { size, positions }) {
+  const {
+    plane,
+    region,
+    bins: [binHeight, binWidth],
+  } = layout;
   const rows = Math.ceil(region.height / binHeight);
   const columns = Math.ceil(region.width / binWidth);
   /** @type {(offset: number, length: number, bin: number) => number} */
@@ -53,8 +66,22 @@ export function makeGrid(plane, region, mostRows, mostColumns) {
     return down(Math.floor(index / plane.width)) + across(index % plane.width);
   };
 
-  // An element's cell is the sum of one share per axis, so each axis repeats what the later built.
-  const cellOf = new Int32Array(plane.shape.reduce((size, length) => size * length, 1));
+  // An element's cell is the sum of one share per axis.
+  const cellOf = new Int32Array(size);
+  const grid = { ...layout, rows, columns, cellOf };
+  if (positions) {
+    for (let at = 0; at < size; at++) {
+      let cell = 0;
+      for (let axis = plane.shape.length - 1, rest = positions[at]; axis >= 0; axis--) {
+        const outer = Math.floor(rest / plane.shape[axis]);
+        cell += share(axis, rest - outer * plane.shape[axis]);
+        rest = outer;
+      }
+      cellOf[at] = Number.isNaN(cell) ? -1 : cell;
+    }
+    return grid;
+  }
+  // With every element here, each axis repeats what the later ones built.
   let built = 1;
   for (let axis = plane.shape.length - 1; axis >= 0; axis--) {
     for (let index = plane.shape[axis] - 1; index >= 0; index--) {
@@ -66,16 +93,16 @@ export function makeGrid(plane, region, mostRows, mostColumns) {
     }
     built *= plane.shape[axis];
   }
-  return { region, binHeight, binWidth, rows, columns, cellOf };
+  return grid;
 }
 
 /**
- * Find the worst element of each cell.
- * @type {(grid: Grid, judgement: Judgement, severities: Float64Array) => Cells}
+ * Find the worst element of each cell. `known` are the shared marks of elements that are not here.
+ * @type {(grid: Grid, judgement: Judgement, severities: Float64Array, known?: Uint8Array) => Cells}
  */
-export function pool({ rows, columns, cellOf }, { marks, error }, severities) {
+export function pool({ rows, columns, cellOf }, { marks, error }, severities, known) {
   const position = new Int32Array(rows * columns).fill(-1);
-  const shared = new Uint8Array(rows * columns).fill(NO_VIOLATION);
+  const shared = known?.slice() ?? new Uint8Array(rows * columns).fill(NO_VIOLATION);
   foldIntoCells(cellOf, severities, error, marks, position, shared);
   // A highlight covers a violating cell only if it explains every violation there.
   const { NONFINITE } = Mark;

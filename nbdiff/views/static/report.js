@@ -4,6 +4,7 @@ import { COLUMN_TYPES, completeData } from "./data.js";
 import { button, make, menu } from "./dom.js";
 import { mountExplorer } from "./explorer.js";
 import { assign, bindSettings } from "./settings.js";
+import { reportSource, wholeSource } from "./sources.js";
 
 /** @type {(state: Record<string, unknown>) => Model} */
 function localModel(state) {
@@ -91,10 +92,11 @@ function controlPanel(model) {
 }
 
 /** @type {(host: HTMLElement, page: any) => Promise<void>} */
-export async function startReport(host, { scene, state, columns }) {
+export async function startReport(host, { scene, state, columns, excerpt, tallies }) {
   const data = completeData(scene.kind, await unpack(columns));
+  const source = excerpt ? reportSource(scene, data, excerpt, tallies) : wholeSource(scene, data);
   const model = localModel(state);
   bindSettings(model, (message) => explorer.notify(message));
   host.append(controlPanel(model));
-  const explorer = mountExplorer(host, model, scene, data, []);
+  const explorer = mountExplorer(host, model, scene, source, []);
 }

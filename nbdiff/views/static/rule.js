@@ -61,7 +61,7 @@ export function classify(data, { near_zero, boundary, ignore, equal_nan }, { err
     if (tieDistance === undefined) {
       mark |= +(ulps[at] === 1) * BOUNDARY;
     } else if (tieDistance[at] <= boundary) {
-      mark |= ulps[at] === 1 ? BOUNDARY : NEAR_TIE;
+      mark |= ulps[at] === 1 ? BOUNDARY : ulps[at] === 0 ? NEAR_TIE : 0;
     }
     error[at] = Math.abs(difference[at]);
     if (flag & NO_ERROR) {

@@ -4,12 +4,29 @@
 import { exactly, roughly } from "./text.js";
 
 export const SETTINGS = ["rtol", "atol", "ulp", "near_zero", "boundary", "ignore", "equal_nan"];
+const IGNORABLE = ["nan", "near_zero", "boundary"];
 const BOX_LENGTH = 11;
 const DECIMAL = /^\+?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 /** @type {(model: Model) => Settings} */
 export function readSettings(model) {
-  return /** @type {any} */ (Object.fromEntries(SETTINGS.map((key) => [key, model.get(key)])));
+  /** @type {any} */
+  const settings = Object.fromEntries(SETTINGS.map((key) => [key, model.get(key)]));
+  // In the order that Python gives them back, so that equal settings compare equal.
+  return { ...settings, ignore: IGNORABLE.filter((name) => settings.ignore.includes(name)) };
+}
+
+/** @type {(settings: Settings) => Omit<Settings, "rtol" | "atol" | "ulp">} */
+export const classesOf = ({ rtol, atol, ulp, ...others }) => others;
+
+/** @type {(model: Model, key: string, step: number) => void} Move a slider by one stop. */
+export function nudge(model, key, step) {
+  /** @type {Controls} */
+  const { sliders } = model.get("controls");
+  const value = sliders.find((slider) => slider.key === key)?.stops[
+    model.get(`${key}_stop`) + step
+  ];
+  if (value !== undefined) assign(model, { [key]: value });
 }
 
 /** @type {(model: Model, values: object) => void} */

@@ -1,7 +1,7 @@
 // Numbers and verdicts in words, as views/text.py has them.
 
 import { indexOf } from "./plane.js";
-import { countMarked, Flag, Mark } from "./rule.js";
+import { Flag, Mark } from "./rule.js";
 
 /** @param {number} number */
 const scientific = (number) => number.toExponential().replace(/e([+-])(\d)$/, "e$10$2");
@@ -40,13 +40,17 @@ export function indexText(position, shape) {
   return `(${indexOf(position, shape).join(", ")}${shape.length === 1 ? "," : ""})`;
 }
 
-/** @param {number} value */
-function shortestFloat32(value) {
-  for (let digits = 1; digits <= 9 && value; digits++) {
-    const short = Number(value.toPrecision(digits));
-    if (Math.fround(short) === value) return short;
+/**
+ * The shortest text that reads back as this float32.
+ * @param {number | bigint} value
+ */
+export function asFloat32(value) {
+  const number = Number(value);
+  for (let digits = 1; digits <= 9 && number; digits++) {
+    const short = Number(number.toPrecision(digits));
+    if (Math.fround(short) === number) return exactly(short);
   }
-  return value;
+  return exactly(number);
 }
 
 /**
@@ -57,8 +61,7 @@ export function valueTexts(scene, data, at) {
   /** @type {(real: Column, imaginary: Numbers | undefined, masked: number) => string} */
   const text = (real, imaginary, masked) => {
     if (data.flags[at] & masked) return "masked";
-    if (!imaginary)
-      return exactly(scene.printsAsFloat32 ? shortestFloat32(Number(real[at])) : real[at]);
+    if (!imaginary) return (scene.printsAsFloat32 ? asFloat32 : exactly)(real[at]);
     return `${exactly(real[at])}${exactly(imaginary[at]).replace(/^(?!-)/, "+")}j`;
   };
   return [
@@ -73,37 +76,56 @@ function percent(count, size) {
   return count < size && share > 99.9 ? "over 99.9%" : `${roughly(share, share >= 10 ? 3 : 2)}%`;
 }
 
-/** @type {(scene: Scene, data: Data, settings: Settings, judgement: Judgement) => {passed: boolean, words: string}} */
-export function verdict(scene, { size, uncertainty }, settings, judgement) {
-  const count = countMarked(judgement, Mark.VIOLATION);
-  const judged = size - countMarked(judgement, Mark.IGNORED);
+/** @type {(totals: Totals, marks: number) => string} */
+export const countText = (totals, marks) =>
+  (totals.atLeast?.(marks) ? "≥ " : "") + counted(totals.count(marks));
+
+/**
+ * Whether it passed is undefined where the counts cannot tell.
+ * @type {(scene: Scene, totals: Totals) => {passed?: boolean, words: string}}
+ */
+export function verdict(scene, totals) {
+  const [{ size }, { settings }] = [scene, totals];
+  const count = totals.count(Mark.VIOLATION);
+  const judged = size - totals.count(Mark.IGNORED);
   if (size && !judged) {
     return { passed: false, words: "every element is ignored, so nothing was tested" };
   }
   let limits = `rtol=${exactly(settings.rtol)}, atol=${exactly(settings.atol)}`;
   if (settings.ulp !== null) limits += `, ulp=${settings.ulp}`;
   if (settings.equal_nan && scene.hasNan) limits += ", equal_nan=True";
-  if (uncertainty) limits += " plus uncertainty";
+  if (scene.hasUncertainty) limits += " plus uncertainty";
+  const passed = count / Math.max(judged, 1) <= scene.etol;
+  const elements = `${counted(size)} element${size === 1 ? "" : "s"}`;
+  const verb = count === 1 ? "exceeds" : "exceed";
+  if (totals.atLeast?.(Mark.VIOLATION)) {
+    const words = count
+      ? `at least ${counted(count)} of ${elements} ${verb} ${limits}`
+      : `none in this report exceeds ${limits}, but others may`;
+    return { passed: passed ? undefined : false, words };
+  }
   const base = judged < size ? ` of the ${counted(judged)} judged` : "";
   if (scene.etol) limits += ` (etol=${exactly(scene.etol)}${base})`;
   if (judged < size) limits += `, with ${counted(size - judged)} ignored`;
   const share = count ? ` (${percent(count, size)})` : "";
-  const elements = `${counted(size)} element${size === 1 ? "" : "s"}`;
-  return {
-    passed: count / Math.max(judged, 1) <= scene.etol,
-    words: `${counted(count)} of ${elements}${share} ${count === 1 ? "exceeds" : "exceed"} ${limits}`,
-  };
+  return { passed, words: `${counted(count)} of ${elements}${share} ${verb} ${limits}` };
 }
 
-/** @type {(scene: Scene, data: Data, judgement: Judgement, at: number | undefined) => string} */
-export function worstText(scene, data, judgement, at) {
+/** @type {(scene: Scene, counts?: number[]) => string} What a chart of these counts leaves out. */
+export function leftOut({ size }, counts) {
+  const missing = counts ? counts.reduce((rest, count) => rest - count, size) : 0;
+  return missing ? `Left out: ${counted(missing)} ignored, masked or non-finite.` : "";
+}
+
+/** @type {(scene: Scene, data: Data, judgement: Judgement, totals: Totals, at: number | undefined) => string} */
+export function worstText(scene, data, judgement, totals, at) {
   if (at === undefined) return "";
   const ratio = judgement.ratio[at];
   if (ratio === 0 && judgement.error[at] === 0) {
-    return `no element differs${countMarked(judgement, Mark.IGNORED) ? " but for ignored ones" : ""}`;
+    return `no element differs${totals.count(Mark.IGNORED) ? " but for ignored ones" : ""}`;
   }
   const parts = valueTexts(scene, data, at).map((value, side) => `${scene.names[side]} ${value}`);
   if (Number.isFinite(data.ulps[at])) parts.push(`${stepsText(data.ulps[at])} ULP`);
   if (Number.isFinite(ratio)) parts.push(`${ratioText(ratio)}x the allowance`);
-  return `worst ${indexText(at, scene.shape)}: ${parts.join(", ")}`;
+  return `worst ${indexText(data.positions?.[at] ?? at, scene.shape)}: ${parts.join(", ")}`;
 }

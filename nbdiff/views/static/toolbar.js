@@ -42,8 +42,7 @@ function slicer(inspection, axis) {
     ["slice", "slice"],
   ];
   const mode = menu(`axis ${axis}`, modes, (value) => {
-    const focus = inspection.selected ?? 0;
-    slice(value === "pool" ? null : indexOf(focus, shape)[axis]);
+    slice(value === "pool" ? null : indexOf(inspection.focus, shape)[axis]);
   });
   const index = make("input", "index", {
     type: "number",
@@ -78,17 +77,21 @@ export function toolbar(inspection) {
     parts.push(axisPicker(inspection, "rows", axes), axisPicker(inspection, "columns", axes));
     parts.push(...axes.map((axis) => slicer(inspection, axis)));
   }
-  const showAll = () => {
-    const { plane } = inspection.view;
-    inspection.show({ window: null, plane: { ...plane, at: shape.map(() => null) } });
-  };
   const zoom = make(
     "span",
     "zoom",
     {},
+    Object.assign(
+      button("‹", "Previous violation (P)", () => inspection.goToViolation(-1)),
+      { ariaLabel: "Previous violation" },
+    ),
+    Object.assign(
+      button("›", "Next violation (N)", () => inspection.goToViolation(1)),
+      { ariaLabel: "Next violation" },
+    ),
     button("−", "Zoom out", () => inspection.zoom(1 / 2)),
     button("+", "Zoom in", () => inspection.zoom(2)),
-    button("All", "Show the whole array", showAll),
+    button("All", "Show the whole array", () => inspection.showAll()),
   );
   const fields = [field("colour", metric), ...parts.map((part) => part.element)];
   const element = make("div", "toolbar", {}, make("div", "fields", {}, ...fields), zoom);

@@ -1,11 +1,18 @@
 // The shapes of what Python sends (views/scene.py, views/controls.py), for the JSDoc annotations.
 
-type Numbers = Uint8Array | Int8Array | Int16Array | Float32Array | Float64Array;
+type Numbers = Uint8Array | Int8Array | Int16Array | Uint32Array | Float32Array | Float64Array;
 type Column = Numbers | BigInt64Array | BigUint64Array;
 type Rgb = number[];
 
+/** The elements that the browser holds. */
 interface Data {
+  /** Tells one batch from the next. */
+  serial: number;
   size: number;
+  /** Where each lies in the flat array, rising; left out if all are here. */
+  positions?: Numbers;
+  [shared: `shared${number}`]: Uint8Array | undefined;
+  unrounded?: Column;
   kind: "float" | "integer" | "complex";
   actual: Column;
   expected: Column;
@@ -89,6 +96,7 @@ interface Region {
 }
 
 interface View {
+  panel: string;
   metric: string;
   plane: Plane;
   window: Region | null;
@@ -97,8 +105,62 @@ interface View {
   chosen?: number;
 }
 
+interface Axis {
+  measure: string;
+  low: number;
+  high: number;
+  count: number;
+  log: boolean;
+  label: string;
+  ticks: [number, string][];
+  start: number;
+}
+
+interface BitLayout {
+  name: string;
+  widths: number[];
+  min_exponent: number;
+  largest: number;
+  has_infinity: boolean;
+  has_zero: boolean;
+  has_negative_zero: boolean;
+}
+
+interface BitRow {
+  words: string;
+  bits: string;
+  widths: number[];
+  differing: number[];
+}
+
+interface CodeFacts {
+  variables: string[];
+  options: string[];
+  unrounded: boolean;
+  peersLack: string[];
+  broadcast: boolean;
+  widen: boolean[];
+  mixedTypes: boolean;
+  hugeIntegers: boolean;
+  numpyCountsSteps: boolean;
+}
+
 interface Scene {
   shape: number[];
+  size: number;
+  hasUncertainty: boolean;
+  /** The column that holds the values before rounding. */
+  unrounded: "unrounded" | "actual" | "expected" | null;
+  layouts: BitLayout[];
+  code: CodeFacts;
+  charts: {
+    region: Axis[];
+    presets: [string, number, number][];
+    density: Axis[];
+    oneUlp: number[][];
+    histograms: Axis[];
+    profiles: number[][];
+  };
   kind: Data["kind"];
   names: string[];
   subject: string;
@@ -114,10 +176,14 @@ interface Scene {
 }
 
 /** How a region is cut into cells. */
-interface Grid {
+interface Layout {
+  plane: Plane;
   region: Region;
-  binHeight: number;
-  binWidth: number;
+  /** Rows and columns of the plane per cell. */
+  bins: number[];
+}
+
+interface Grid extends Layout {
   rows: number;
   columns: number;
   /** The cell of each element; negative if it is not on show. */
@@ -127,6 +193,74 @@ interface Grid {
 interface Cells {
   position: Int32Array;
   marks: Uint8Array;
+}
+
+/** What Python found among all the elements (views/excerpt.py). */
+interface Excerpt {
+  settings: Settings;
+  counts: Record<number, number>;
+  layouts: Layout[];
+}
+
+interface ReportExcerpt extends Excerpt {
+  most: number[];
+  /** The frontier of the elements left out. */
+  rest: number[][];
+}
+
+/** Counts over the whole array, as of `settings`. */
+interface Totals {
+  settings: Settings;
+  count(marks: number): number;
+  /** The true count may be higher. */
+  atLeast?(marks: number): boolean;
+  /** The settings have moved on since. */
+  stale?: boolean;
+}
+
+/** Magnitudes and errors; null if no tolerance covers some element. */
+type Hull = number[][] | null;
+
+interface Profile {
+  mean: number[];
+  largest: number[];
+  violations: number[];
+  worst: number[];
+}
+
+/** Answers for the whole array. `held` is the judgement of `data` under the settings. */
+interface Source {
+  readonly data: Data;
+  /** The most rows and columns of cells, if the source decides them. */
+  most?: number[];
+  /** What the sliders cover, if not everything. */
+  coverage?: string;
+  /** Fetch whatever is out of date. */
+  sync?(settings: Settings, view: View, done: () => void, complain: (why: string) => void): void;
+  totals(settings: Settings, held: Judgement): Totals;
+  picture(
+    wanted: Layout,
+    settings: Settings,
+  ): { layout: Layout; shared?: Uint8Array; stale?: boolean };
+  tally(panel: string, settings: Settings, held: Judgement): { counts?: any[]; caveat?: string };
+  frontier(settings: Settings, held: Judgement): { hull?: Hull; caveat?: string };
+  nextViolation(
+    from: number,
+    step: number,
+    held: Judgement,
+    settings: Settings,
+  ): Promise<number | null>;
+}
+
+/** A class name, an outline and perhaps an opacity. */
+type Shape = [string, string, number?];
+
+interface Chart {
+  element: HTMLElement;
+  area: HTMLElement;
+  /** Ticks are places and their texts. */
+  label(below: [number, string][], beside: [number, string][]): void;
+  draw(shapes: Shape[]): void;
 }
 
 /** A part of the explorer. `update` brings it in line with the current state. */

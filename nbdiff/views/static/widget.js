@@ -3,11 +3,13 @@
 import { COLUMN_TYPES, completeData } from "./data.js";
 import { button, make } from "./dom.js";
 import { mountExplorer } from "./explorer.js";
-import { bindSettings } from "./settings.js";
+import { kernelSource } from "./kernel.js";
+import { bindSettings, readSettings } from "./settings.js";
+import { wholeSource } from "./sources.js";
 
 /** @typedef {Model & {send(message: object): void}} WidgetModel */
 
-/** @type {(model: WidgetModel, request: object) => Promise<{reply: any, buffers: ArrayBuffer[]}>} */
+/** @type {(model: WidgetModel, request: object) => Promise<{reply: any, columns: Record<string, Column>}>} */
 function ask(model, request) {
   const id = Math.random(); // a reply goes to every view, in every browser tab
   return new Promise((resolve, reject) => {
@@ -17,8 +19,11 @@ function ask(model, request) {
       model.off("msg:custom", listen);
       if (reply.error) return reject(new Error(reply.error));
       // Copied, because a typed array must start on a multiple of its element size.
-      const buffers = views.map((v) => v.buffer.slice(v.byteOffset, v.byteOffset + v.byteLength));
-      resolve({ reply, buffers });
+      const columns = views.map(({ buffer, byteOffset, byteLength }, k) => {
+        const [name, dtype] = reply.columns[k];
+        return [name, new COLUMN_TYPES[dtype](buffer.slice(byteOffset, byteOffset + byteLength))];
+      });
+      resolve({ reply, columns: Object.fromEntries(columns) });
     };
     model.on("msg:custom", listen);
     model.send({ ...request, id });
@@ -34,17 +39,17 @@ function download(content, name) {
 
 /** @type {(model: WidgetModel, el: HTMLElement) => Promise<ReturnType<typeof mountExplorer>>} */
 async function open(model, el) {
-  const { reply, buffers } = await ask(model, { type: "load" });
-  /** @type {string[][]} */
-  const layout = reply.columns;
-  const columns = layout.map(([name, dtype], k) => [name, new COLUMN_TYPES[dtype](buffers[k])]);
-  const data = completeData(reply.scene.kind, Object.fromEntries(columns));
+  const { reply, columns } = await ask(model, { type: "load" });
+  const { scene } = reply;
+  const source = reply.whole
+    ? wholeSource(scene, completeData(scene.kind, columns))
+    : await kernelSource((request) => ask(model, request), scene, readSettings(model));
   const exporter = button("Export", "Download this explorer as one HTML file", async () => {
     const { settings, view } = explorer.inspection;
     exporter.disabled = true;
     try {
       const page = await ask(model, { type: "export", settings, view });
-      download(page.buffers[0], "nbdiff-report.html");
+      download(/** @type {ArrayBuffer} */ (page.columns.page.buffer), "nbdiff-report.html");
     } catch (error) {
       explorer.notify(
         `The export failed (${error}). If the kernel has restarted, run this cell again.`,
@@ -55,7 +60,7 @@ async function open(model, el) {
   // The picture in the next output is for when this view is gone, and the style goes with it.
   const hidden = `.${CSS.escape(model.get("still_class"))} { display: none; }`;
   el.replaceChildren(make("style", "", {}, hidden));
-  const explorer = mountExplorer(el, model, reply.scene, data, [exporter]);
+  const explorer = mountExplorer(el, model, scene, source, [exporter]);
   return explorer;
 }
 

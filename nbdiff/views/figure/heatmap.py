@@ -1,15 +1,9 @@
-"""The static picture, painted with matplotlib."""
+"""The map, with its colour bar and its legend."""
 
 from __future__ import annotations
 
-import base64
-import html
-import io
-import textwrap
-import warnings
 from typing import Any
 
-import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
@@ -21,20 +15,16 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.rule import Mark
 from nbdiff.core.scan import Scan
-from nbdiff.views import metrics, text
+from nbdiff.views import metrics
+from nbdiff.views.figure.sheet import INK, MUTED, PLOT, STRIPE, add_axes, add_legend, clipped, write
 from nbdiff.views.palette import GLYPH_CELL, LIGHT, RAMP_LENGTH, RARE, Highlight, highlights, rgb
 from nbdiff.views.plane import Grid, Plane
 from nbdiff.views.pooling import Cells, pool
 
-# The layout is in pixels at this resolution, and fixed, so that no cell falls between two pixels.
-_DPI = 100
-_SIZE = (880, 520)
-_MAP = (72, 92, 560, 320)  # left, top, width, height
+_MAP = (*PLOT[:3], 320)
 _BAR = (72, 474, 560, 10)
 _MOST_CELLS = (_MAP[3] // 2, _MAP[2] // 2)
 _LARGEST_CELL = (48, 96)
-_LINE_LENGTH = 118
-_INK, _MUTED, _STRIPE, _PASS, _FAIL = "#1f2328", "#636a73", "#aeb2b8", "#0a6b52", "#b5161b"
 _MARKERS = {"square": "s", "ring": "o", "diamond": "D", "hollow_diamond": "D", "cross": "X"}
 _NOTABLE = Mark.VIOLATION | Mark.IGNORED | Mark.NONFINITE
 _OVERLAY: dict[str, Any] = {"scalex": False, "scaley": False, "clip_on": False, "zorder": 3}
@@ -43,84 +33,16 @@ _WORST: dict[str, Any] = {
     "marker": "s",
     "ms": 14,
     "mfc": "none",
-    "mec": _INK,
+    "mec": INK,
     "gid": "worst",
 }
-# Users' names are not TeX, and their own style must not move or hide anything.
-_STYLE = ["default", {"text.parse_math": False, "font.size": 9, "hatch.linewidth": 0.6}]
 
 
-class _NotebookFigure(Figure):
-    """Shows in a notebook even if pyplot has never been imported."""
-
-    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        return png(self), {"width": _SIZE[0]}
-
-
-def draw(scan: Scan, metric_key: str | None = None, plane: Plane | None = None) -> Figure:
-    plane = plane or Plane.of(scan.pair.shape)
-    metric = metrics.metric(scan, metrics.first(scan) if metric_key is None else metric_key)
-    with matplotlib.style.context(_STYLE):  # type: ignore[arg-type]
-        figure = _NotebookFigure(figsize=(_SIZE[0] / _DPI, _SIZE[1] / _DPI), dpi=_DPI)
-        _draw_heading(figure, scan)
-        if scan.pair.size:
-            classes = [highlight for highlight in highlights(scan) if highlight.shown]
-            _draw_map(figure, scan, plane, metric, classes)
-            _draw_colour_bar(figure, metric)
-            _draw_legend(figure, scan, classes)
-    return figure
-
-
-def png(figure: Figure) -> bytes:
-    stream = io.BytesIO()
-    with warnings.catch_warnings(), matplotlib.style.context(_STYLE):  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script the font lacks
-        figure.savefig(stream, format="png", dpi=1.5 * _DPI, metadata={"Software": None})
-    return stream.getvalue()
-
-
-def still(scan: Scan, css_class: str = "nbdiff-still") -> dict[str, str]:
-    """The summary and the picture, as a notebook output that needs no kernel."""
-    summary, picture = text.summary(scan), base64.b64encode(png(draw(scan))).decode()
-    return {
-        "text/plain": summary,
-        "image/png": picture,
-        "text/html": (
-            f'<div class="{css_class}"><pre>{html.escape(summary)}</pre>'
-            f'<img alt="Map of the violations" width="{_SIZE[0]}" style="max-width:100%" '
-            f'src="data:image/png;base64,{picture}"></div>'
-        ),
-    }
-
-
-def _axes(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
-    across, down = _SIZE
-    axes = figure.add_axes(
-        (left / across, 1 - (top + height) / down, width / across, height / down)
-    )
-    axes.tick_params(colors=_MUTED, length=2, labelsize=8)
-    axes.spines[:].set_color(_STRIPE)
-    return axes
-
-
-def _write(figure: Figure, left: float, top: float, words: str, **style: Any) -> None:
-    style.setdefault("color", _INK)
-    figure.text(left / _SIZE[0], 1 - top / _SIZE[1], words, va="top", **style)
-
-
-def _clipped(words: str, length: int) -> str:
-    return words if len(words) <= length else words[: length - 1] + "…"
-
-
-def _draw_heading(figure: Figure, scan: Scan) -> None:
-    word, colour = ("PASS", _PASS) if scan.passed else ("FAIL", _FAIL)
-    _write(figure, 14, 14, word, color=colour, weight="bold", size=11)
-    verdict = text.verdict(scan)
-    _write(figure, _MAP[0], 14, verdict, size=min(10.5, 8.2 * _LINE_LENGTH / len(verdict)))
-    lines = textwrap.wrap(text.worst_element(scan) or "", _LINE_LENGTH, max_lines=2)
-    subject = f"{' against '.join(text.names(scan.pair))}, {text.subject(scan.pair)}"
-    lines.append(_clipped(subject, _LINE_LENGTH))
-    _write(figure, _MAP[0], 37, "\n".join(lines), color=_MUTED, linespacing=1.4)
+def draw(figure: Figure, scan: Scan, plane: Plane, metric: metrics.Metric) -> None:
+    classes = [highlight for highlight in highlights(scan) if highlight.shown]
+    _draw_map(figure, scan, plane, metric, classes)
+    _draw_colour_bar(figure, metric)
+    _draw_legend(figure, scan, classes)
 
 
 def _draw_map(
@@ -130,7 +52,7 @@ def _draw_map(
     rows, columns = cells.position.shape
     height, width = min(_MAP[3], rows * _LARGEST_CELL[0]), min(_MAP[2], columns * _LARGEST_CELL[1])
     roomy = min(height / rows, width / columns) >= GLYPH_CELL
-    axes = _axes(figure, _MAP[0], _MAP[1], width, height)
+    axes = add_axes(figure, _MAP[0], _MAP[1], width, height)
     stripes = Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=-1, **_striped())
     axes.add_artist(stripes)
     extent = (-0.5, columns * cells.grid.bins[1] - 0.5, rows * cells.grid.bins[0] - 0.5, -0.5)
@@ -213,7 +135,7 @@ def _label_axes(axes: Axes, plane: Plane, cells: Cells) -> None:
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{'+' * wrapped}{int(x)}"))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: str(int(y) * row_step)))
     if plane.rows is not None:
-        axes.set_ylabel(f"axis {plane.rows}", color=_MUTED)
+        axes.set_ylabel(f"axis {plane.rows}", color=MUTED)
     elif not wrapped:
         axes.set_yticks([])
     notes = [
@@ -223,7 +145,7 @@ def _label_axes(axes: Axes, plane: Plane, cells: Cells) -> None:
     ]
     if cells.grid.bins != (1, 1):
         notes.append("worst of each {} × {}".format(*cells.grid.bins))
-    axes.set_xlabel("  ·  ".join(filter(None, notes)), color=_MUTED, loc="left")
+    axes.set_xlabel("  ·  ".join(filter(None, notes)), color=MUTED, loc="left")
 
 
 def _draw_colour_bar(figure: Figure, metric: metrics.Metric) -> None:
@@ -231,20 +153,20 @@ def _draw_colour_bar(figure: Figure, metric: metrics.Metric) -> None:
     gap = 24
     each = (width - gap * (len(metric.bands) - 1)) / len(metric.bands)
     for number, band in enumerate(metric.bands):
-        axes = _axes(figure, left + number * (each + gap), top, each, height)
+        axes = add_axes(figure, left + number * (each + gap), top, each, height)
         axes.imshow(LIGHT.ramp(band.ramp)[None], extent=(0, 1, 0, 1), aspect="auto")
         axes.set_xticks(np.linspace(0, 1, len(band.ticks)), band.ticks)
         for label, side in zip(axes.get_xticklabels(), ("left", "center", "right"), strict=False):
             label.set(ha=side)
         axes.set_yticks([])
         title = ": ".join(
-            filter(None, (band.label, _clipped(metric.label, 60) if band.ticks else ""))
+            filter(None, (band.label, clipped(metric.label, 60) if band.ticks else ""))
         )
-        axes.set_title(title, loc="left", size=8, color=_MUTED, pad=3)
+        axes.set_title(title, loc="left", size=8, color=MUTED, pad=3)
 
 
 def _striped() -> dict[str, Any]:
-    return {"facecolor": LIGHT.paper, "edgecolor": _STRIPE, "hatch": "/////", "linewidth": 0}
+    return {"facecolor": LIGHT.paper, "edgecolor": STRIPE, "hatch": "/////", "linewidth": 0}
 
 
 def _draw_legend(figure: Figure, scan: Scan, classes: list[Highlight]) -> None:
@@ -259,15 +181,6 @@ def _draw_legend(figure: Figure, scan: Scan, classes: list[Highlight]) -> None:
         handles.append(Line2D([], [], label="worst element", **_WORST))
     if scan.summary.ignored:
         handles.append(Patch(label=f"ignored: {scan.summary.ignored:,}", **_striped()))
-    corner = ((_MAP[0] + _MAP[2] + 14) / _SIZE[0], 1 - _MAP[1] / _SIZE[1])
-    figure.legend(
-        handles=handles,
-        loc="upper left",
-        bbox_to_anchor=corner,
-        frameon=False,
-        labelspacing=0.9,
-        borderaxespad=0,
-        labelcolor=_INK,
-    )
+    add_legend(figure, handles)
     note = "Small cells take a glyph's colour:\nsolid where they fail."
-    _write(figure, _MAP[0] + _MAP[2] + 20, _BAR[1] - 12, note, color=_MUTED, size=8)
+    write(figure, _MAP[0] + _MAP[2] + 20, _BAR[1] - 12, note, color=MUTED, size=8)

@@ -1,0 +1,137 @@
+"""Counting the judged elements into bins. ``views/static/tally.js`` does so for the sliders."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from nbdiff.core.arithmetic import Array, FloatArray
+from nbdiff.core.blocks import spans
+from nbdiff.core.rule import Judged
+from nbdiff.core.scan import Scan
+
+MEASURES: dict[str, Callable[[Judged], Array | None]] = {
+    "magnitude": lambda block: block.magnitude,
+    "absolute": lambda block: block.error,
+    "signed": lambda block: block.difference,
+    "ulp": lambda block: block.ulps,
+    "tie": lambda block: block.tie_distance,
+}
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Equal bins of one measure. Those at the ends also take what lies beyond them."""
+
+    measure: str
+    low: float
+    high: float
+    count: int
+    log: bool  # then one more bin comes first, for exact zeros
+
+    @property
+    def total(self) -> int:
+        return self.count + self.log
+
+    @np.errstate(all="ignore")
+    def share(self, values: Array | float) -> FloatArray:
+        """How far values lie from ``low`` to ``high``."""
+        # Halved, so that the width of the widest range does not overflow.
+        scale: Callable[[Array | float], Array] = np.log2 if self.log else lambda x: np.divide(x, 2)
+        return np.asarray((scale(values) - scale(self.low)) / (scale(self.high) - scale(self.low)))
+
+    def of(self, block: Judged) -> FloatArray:
+        """Return each element's bin; NaN where it has no such measure."""
+        values = MEASURES[self.measure](block)
+        assert values is not None
+        with np.errstate(all="ignore"):
+            # The nudge keeps a value on an edge from being rounded into the bin below.
+            found = np.floor(self.share(values) * self.count + 1e-9).clip(0, self.count - 1)
+        return np.asarray((found + 1) * (values != 0) if self.log else found)
+
+
+def tally(scan: Scan, tables: Sequence[Sequence[Bins]]) -> list[Array]:
+    """Count the finite pairs that pass, then those that violate, in the bins of each table."""
+    shapes = [(2, *(bins.total for bins in table)) for table in tables]
+
+    def count(block: Judged, table: Sequence[Bins], size: int) -> Array:
+        cell = reduce(
+            lambda outer, bins: outer * bins.total + bins.of(block), table, block.violates
+        )
+        counted = block.finite & ~block.ignored & ~np.isnan(cell)
+        return np.bincount(np.where(counted, cell, size).astype(np.intp), minlength=size)[:size]
+
+    totals = [np.zeros(shape, np.int64) for shape in shapes]
+    for found in scan.map(
+        lambda _, block: [count(block, t, n.size) for t, n in zip(tables, totals, strict=True)]
+    ):
+        for total, part in zip(totals, found, strict=True):
+            total += part.reshape(total.shape)
+    return totals
+
+
+class Profile(NamedTuple):
+    """Per run of slices along one axis."""
+
+    mean: FloatArray  # of the finite errors
+    largest: FloatArray
+    violations: Array
+    worst: Array  # the index of the slice with the largest error, or with a non-finite mismatch
+
+
+@np.errstate(all="ignore")
+def profiles(scan: Scan, runs: dict[int, int]) -> list[Profile]:
+    """``runs`` maps each axis to the number of slices that count as one."""
+    shape = scan.pair.shape
+
+    @np.errstate(all="ignore")
+    def work(_: int, block: Judged) -> list[tuple[slice, Array]]:
+        covered = spans(block.selection, shape)
+        counted = block.finite & ~block.ignored
+        error = np.where(counted, block.error, 0)
+        found = []
+        for axis, run in runs.items():
+            span, others = covered[axis], tuple(set(range(len(shape))) - {axis})
+            bin_of = np.arange(span.start, span.stop) // run
+            starts = np.flatnonzero(np.diff(bin_of, prepend=-1))
+
+            def along(how: np.ufunc, values: Array, others: tuple[int, ...] = others) -> Array:
+                return np.asarray(how.reduce(values.reshape(list(map(len, covered))), others))
+
+            sums = [
+                np.add.reduceat(along(np.add, x), starts) for x in (error, counted, block.violates)
+            ]
+            largest = np.maximum.reduceat(along(np.maximum, error), starts)
+            rank = along(np.maximum, block.ranking_error)
+            top = np.maximum.reduceat(rank, starts)
+            at_top = np.flatnonzero(rank == top[bin_of - bin_of[0]])
+            worst = span.start + at_top[np.searchsorted(at_top, starts)]
+            found.append(
+                (np.s_[bin_of[0] : bin_of[-1] + 1], np.array([*sums, largest, top, worst]))
+            )
+        return found
+
+    totals = [np.zeros((6, math.ceil(shape[axis] / run))) for axis, run in runs.items()]
+    for total in totals:
+        total[4] = -np.inf
+    for found in scan.map(work):
+        for total, (bins, part) in zip(totals, found, strict=True):
+            so_far = total[:, bins]
+            so_far[:3] += part[:3]
+            so_far[5] = np.where(part[4] > so_far[4], part[5], so_far[5])
+            np.maximum(so_far[3:5], part[3:5], out=so_far[3:5])
+    return [
+        Profile(
+            np.minimum(error / np.maximum(count, 1), largest).clip(max=sys.float_info.max),
+            largest.clip(max=sys.float_info.max),
+            violations.astype(np.int64),
+            worst.astype(np.int64),
+        )
+        for error, count, violations, largest, _, worst in totals
+    ]

@@ -1,0 +1,80 @@
+"""The explorer's panels as static pictures, painted with matplotlib."""
+
+from __future__ import annotations
+
+import base64
+import html
+import io
+import warnings
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from nbdiff.core.errors import InputError
+from nbdiff.core.scan import Scan
+from nbdiff.views import metrics, text
+from nbdiff.views.figure import charts, heatmap, inspector
+from nbdiff.views.figure.sheet import DPI, SIZE, draw_heading
+from nbdiff.views.plane import Plane
+
+_CHARTS = {
+    "pass_region": charts.draw_pass_region,
+    "magnitude": charts.draw_density,
+    "histograms": charts.draw_histograms,
+    "profiles": charts.draw_profiles,
+}
+_PANELS = ("map", *_CHARTS, "inspector")
+# Users' names are not TeX, and their own style must not move or hide anything.
+_STYLE = ["default", {"text.parse_math": False, "font.size": 9, "hatch.linewidth": 0.6}]
+
+
+class _NotebookFigure(Figure):
+    """Shows in a notebook even if pyplot has never been imported."""
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return png(self), {"width": SIZE[0]}
+
+
+def draw(
+    scan: Scan, metric_key: str | None = None, plane: Plane | None = None, panel: str = "map"
+) -> Figure:
+    if panel not in _PANELS:
+        raise InputError(f"there is no panel {panel!r}. Choose from {', '.join(_PANELS)}.")
+    if isinstance(metric_key, str) and metric_key in _PANELS:
+        raise InputError(f"{metric_key!r} is a panel, not a metric. Give panel={metric_key!r}.")
+    plane = plane or Plane.of(scan.pair.shape)
+    metric = metrics.metric(scan, metrics.first(scan) if metric_key is None else metric_key)
+    with matplotlib.style.context(_STYLE):  # type: ignore[arg-type]
+        figure = _NotebookFigure(figsize=(SIZE[0] / DPI, SIZE[1] / DPI), dpi=DPI)
+        draw_heading(figure, scan)
+        if not scan.pair.size:
+            return figure
+        if panel == "map":
+            heatmap.draw(figure, scan, plane, metric)
+        elif panel == "inspector":
+            inspector.draw(figure, scan, plane)
+        else:
+            _CHARTS[panel](figure, scan)
+    return figure
+
+
+def png(figure: Figure) -> bytes:
+    stream = io.BytesIO()
+    with warnings.catch_warnings(), matplotlib.style.context(_STYLE):  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script the font lacks
+        figure.savefig(stream, format="png", dpi=1.5 * DPI, metadata={"Software": None})
+    return stream.getvalue()
+
+
+def still(scan: Scan, css_class: str = "nbdiff-still") -> dict[str, str]:
+    """The summary and the picture, as a notebook output that needs no kernel."""
+    summary, picture = text.summary(scan), base64.b64encode(png(draw(scan))).decode()
+    return {
+        "text/plain": summary,
+        "image/png": picture,
+        "text/html": (
+            f'<div class="{css_class}"><pre>{html.escape(summary)}</pre>'
+            f'<img alt="Map of the violations" width="{SIZE[0]}" style="max-width:100%" '
+            f'src="data:image/png;base64,{picture}"></div>'
+        ),
+    }

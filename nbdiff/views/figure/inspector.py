@@ -1,0 +1,52 @@
+"""One element, bit by bit."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from nbdiff.core.blocks import index_of
+from nbdiff.core.scan import Scan
+from nbdiff.views import bits, text
+from nbdiff.views.figure.sheet import INK, MUTED, PLOT, clipped, write
+from nbdiff.views.palette import LIGHT
+from nbdiff.views.plane import Plane
+
+_BIT, _FIELD_GAP, _LINE = 11, 12, 21  # pixels
+
+
+def draw(figure: Figure, scan: Scan, plane: Plane) -> None:
+    shape = scan.pair.shape
+    index = [0 if length == 1 else at for at, length in zip(plane.at, shape, strict=True)]
+    position = scan.worst_position or 0
+    if None not in index:
+        position = sum((at or 0) * math.prod(shape[k + 1 :]) for k, at in enumerate(index))
+    element = scan.gather(np.array([position]))
+    top = PLOT[1] + 4
+    write(figure, PLOT[0], top, f"element {index_of(position, shape)}", weight="bold")
+    for row in bits.rows(element):
+        top += 2 * _LINE + 4
+        write(figure, PLOT[0], top - _LINE + 2, clipped(row.words, 125), color=MUTED, size=8.5)
+        left: float = PLOT[0]
+        for k, bit in enumerate(row.bits):
+            left += _FIELD_GAP * (k > 0 and k in np.cumsum(row.widths))
+            ink, fill = (
+                ("white", LIGHT.colours["violation"]) if k in row.differing else (INK, "none")
+            )
+            box = {"pad": 1, "edgecolor": "none", "facecolor": fill}
+            write(figure, left, top - 2, bit, color=ink, bbox=box, family="monospace", gid="bit")
+            left += _BIT
+    fields = "Sign, exponent and significand." if row.widths[1] else "Two's complement."
+    notes = [f"{fields} The bits that differ are marked."]
+    if (
+        element.before_rounding is not None
+        and element.tie_distance is not None
+        and element.finite.item()
+    ):
+        before, tie = text.exactly(element.before_rounding.item()), element.tie_distance.item()
+        notes.append(
+            f"Before rounding: {before}, which is {text.roughly(tie, 3)} steps from the tie."
+        )
+    write(figure, PLOT[0], top + 1.5 * _LINE, "\n".join(notes), color=MUTED, linespacing=1.5)

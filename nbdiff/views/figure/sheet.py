@@ -1,0 +1,61 @@
+"""What every figure shares: its size, its inks and its heading."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from nbdiff.core.scan import Scan
+from nbdiff.views import text
+
+# The layout is in pixels at this resolution, and fixed, so that no cell falls between two pixels.
+DPI = 100
+SIZE = (880, 520)
+PLOT = (72, 92, 560, 380)  # left, top, width, height; a legend goes to its right
+INK, MUTED, STRIPE, PASS, FAIL = "#1f2328", "#636a73", "#aeb2b8", "#0a6b52", "#b5161b"
+_LINE_LENGTH = 118
+
+
+def add_axes(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
+    across, down = SIZE
+    axes = figure.add_axes(
+        (left / across, 1 - (top + height) / down, width / across, height / down)
+    )
+    axes.tick_params(colors=MUTED, length=2, labelsize=8)
+    axes.spines[:].set_color(STRIPE)
+    return axes
+
+
+def write(figure: Figure, left: float, top: float, words: str, **style: Any) -> None:
+    style.setdefault("color", INK)
+    figure.text(left / SIZE[0], 1 - top / SIZE[1], words, va="top", **style)
+
+
+def clipped(words: str, length: int) -> str:
+    return words if len(words) <= length else words[: length - 1] + "…"
+
+
+def draw_heading(figure: Figure, scan: Scan) -> None:
+    word, colour = ("PASS", PASS) if scan.passed else ("FAIL", FAIL)
+    write(figure, 14, 14, word, color=colour, weight="bold", size=11)
+    verdict = text.verdict(scan)
+    write(figure, PLOT[0], 14, verdict, size=min(10.5, 8.2 * _LINE_LENGTH / len(verdict)))
+    lines = textwrap.wrap(text.worst_element(scan) or "", _LINE_LENGTH, max_lines=2)
+    subject = f"{' against '.join(text.names(scan.pair))}, {text.subject(scan.pair)}"
+    lines.append(clipped(subject, _LINE_LENGTH))
+    write(figure, PLOT[0], 37, "\n".join(lines), color=MUTED, linespacing=1.4)
+
+
+def add_legend(figure: Figure, handles: list[Any]) -> None:
+    figure.legend(
+        handles=handles,
+        loc="upper left",
+        bbox_to_anchor=((PLOT[0] + PLOT[2] + 14) / SIZE[0], 1 - PLOT[1] / SIZE[1]),
+        frameon=False,
+        labelspacing=0.9,
+        borderaxespad=0,
+        labelcolor=INK,
+    )

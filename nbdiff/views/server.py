@@ -1,0 +1,62 @@
+"""The kernel's answers to an explorer's requests. It knows nothing of the transport."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from nbdiff.core.arithmetic import Array
+from nbdiff.core.frontier import Frontier
+from nbdiff.core.scan import Scan
+from nbdiff.views import metrics, report, scene
+from nbdiff.views.charts import Charts
+from nbdiff.views.excerpt import Surveyor
+from nbdiff.views.plane import Grid, Plane, Region
+
+Answer = tuple[dict[str, Any], dict[str, Array]]  # what travels as JSON, and as bytes
+_WORST_ROWS = 10
+
+
+class Server:
+    """Each request carries its settings: the last of a drag may still be on its way as a trait."""
+
+    def __init__(self, first: Scan, rescan: Callable[..., Scan]) -> None:
+        self._first, self._rescan = first, rescan
+        self._charts, self._surveyor = Charts(first), Surveyor(_WORST_ROWS)
+        self._metrics: dict[str, metrics.Metric] = {}
+
+    def answer(self, request: dict[str, Any]) -> Answer:
+        if request["type"] == "load":
+            return self._load()
+        scan = self._rescan(**request["settings"])
+        match request["type"]:
+            case "excerpt":
+                return self._excerpt(scan, request)
+            case "tally":
+                return {"tally": scene.chart_counts(self._charts, scan, request["panel"])}, {}
+            case "frontier":
+                deciding = Frontier.of(scan).positions
+                # With nothing to decide, any one element gives the columns their types.
+                return {}, scene.columns_of(scan.gather(deciding if len(deciding) else np.r_[0]))
+            case "violation":
+                return {"position": scan.next_violation(request["from"], request["step"])}, {}
+            case _:
+                page = report.render(scan, request["view"]).encode()
+                return {}, {"page": np.frombuffer(page, np.uint8)}
+
+    def _load(self) -> Answer:
+        whole = self._first.pair.size <= scene.BROWSER_LIMIT
+        described = {"scene": scene.describe(self._first, self._charts), "whole": whole}
+        return described, scene.columns(self._first) if whole else {}
+
+    def _excerpt(self, scan: Scan, request: dict[str, Any]) -> Answer:
+        layout, key = request["layout"], request["metric"]
+        if key not in self._metrics:
+            self._metrics[key] = metrics.metric(self._first, key)
+        plane, region = Plane.from_json(layout["plane"]), Region(**layout["region"])
+        grid = Grid(plane, region, tuple(layout["bins"]))
+        excerpt = self._surveyor.survey(scan, [(grid, self._metrics[key])])
+        excerpt.wanted.append(np.array([request.get("chosen", 0)]))
+        return excerpt.message()
