@@ -5,7 +5,9 @@
  * @param {number} moves
  */
 export default async function drag(handle, moves) {
-  const explorer = handle.closest(".nbdiff-widget")?.querySelector(".nbdiff-explorer");
+  const explorer = /** @type {HTMLElement} */ (
+    handle.closest(".nbdiff-widget")?.querySelector(".nbdiff-explorer")
+  );
   const { x, y } = handle.getBoundingClientRect();
   /** @type {(type: string, shift: number) => void} */
   const mouse = (type, shift) => {
@@ -15,11 +17,17 @@ export default async function drag(handle, moves) {
   const times = [];
   mouse("mousedown", 0);
   for (let move = 0; move < moves; move++) {
-    const before = explorer?.getAttribute("data-violations");
+    const before = explorer.dataset.violations;
+    const counted = new Promise((resolve) => {
+      const watch = new MutationObserver(() => {
+        if (explorer.dataset.violations !== before) resolve(watch.disconnect());
+      });
+      watch.observe(explorer, { attributes: true });
+    });
     const start = performance.now();
     mouse("mousemove", (move % 2 ? 1 : -1) * (4 + (move % 7)));
-    do await new Promise(requestAnimationFrame);
-    while (explorer?.getAttribute("data-violations") === before);
+    await counted;
+    await new Promise(requestAnimationFrame);
     await new Promise((resolve) => setTimeout(resolve)); // runs once the frame is drawn
     times.push(performance.now() - start);
     await new Promise((resolve) => setTimeout(resolve, 50 + 17 * Math.random()));

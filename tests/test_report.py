@@ -26,11 +26,17 @@ def test_a_path_that_cannot_take_a_report_is_refused(name, tmp_path):
         compare(1, 2).to_html(tmp_path / name)
 
 
-def test_past_the_limit_the_report_is_a_picture_and_says_so(tmp_path):
-    page = compare(np.ones(2**22 + 1, np.int8), 0).to_html(tmp_path / "r.html").read_text("utf-8")
-    assert "4,194,305 of 4,194,305" in page
-    assert "There are no sliders" in page
-    assert "<script" not in page
+@pytest.mark.parametrize(("size", "max_mb"), [(2_000_000, {}), (2**22 + 1, {"max_mb": 2})])
+def test_a_report_stays_within_its_size(rng, tmp_path, size, max_mb):
+    actual, expected, unrounded = rng.standard_normal((3, size))
+    path = compare(actual, expected, unrounded=unrounded).to_html(tmp_path / "r.html", **max_mb)
+    assert path.stat().st_size < max_mb.get("max_mb", 15) * 1e6
+
+
+@pytest.mark.parametrize("max_mb", [0, 1, "15", None, float("nan")])
+def test_a_size_that_no_report_fits_is_refused(tmp_path, max_mb):
+    with pytest.raises(InputError, match="max_mb must be"):
+        compare(1, 2).to_html(tmp_path / "r.html", max_mb=max_mb)
 
 
 def test_a_report_never_replaces_an_array(tmp_path):

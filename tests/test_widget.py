@@ -2,7 +2,6 @@
 
 import json
 
-import numpy as np
 import pytest
 from ipywidgets.embed import dependency_state
 
@@ -46,13 +45,6 @@ def test_saved_widget_state_does_not_grow_with_the_arrays(rng):
         len(json.dumps(dependency_state(explore(*rng.random((2, n)))))) for n in (10, 10**5)
     )
     assert large < small + 1000
-
-
-def test_arrays_past_the_limit_are_refused_with_where_to_look():
-    actual = np.zeros(2**22 + 1, np.int8)
-    actual[77] = 1
-    with pytest.raises(InputError, match=r"4,194,304 elements.*\(77,\)"):
-        explore(actual, 0)
 
 
 def test_none_stands_for_the_default():

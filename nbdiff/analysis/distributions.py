@@ -124,7 +124,8 @@ def profiles(scan: Scan, runs: dict[int, int]) -> list[Profile]:
         for total, (bins, part) in zip(totals, found, strict=True):
             so_far = total[:, bins]
             so_far[:3] += part[:3]
-            so_far[5] = np.where(part[4] > so_far[4], part[5], so_far[5])
+            worse = (part[4] > so_far[4]) | ((part[4] == so_far[4]) & (part[5] < so_far[5]))
+            so_far[5] = np.where(worse, part[5], so_far[5])
             np.maximum(so_far[3:5], part[3:5], out=so_far[3:5])
     return [
         Profile(

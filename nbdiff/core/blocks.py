@@ -32,9 +32,9 @@ _BLOCKS_PER_TASK = 4  # handing work to a thread costs about as much as a block
 def blocks(shape: Shape, wide: bool = False) -> Iterator[tuple[int, Selection]]:
     """Yield runs of consecutive elements in C order: each one's flat start and its slices.
 
-    ``wide`` doubles them, for work that is mostly in float32 and bytes.
+    ``wide`` ones are for work of many small steps, and take more memory.
     """
-    most = BLOCK_SIZE * (1 + wide)
+    most = BLOCK_SIZE * (_BLOCKS_PER_TASK if wide else 1)
     if 0 in shape:
         return
     if math.prod(shape) <= most:
@@ -62,9 +62,9 @@ def map_blocks(
     yield work(*next(pending))
     # Once it has freed one allocation of this size, glibc keeps each block's temporaries for the
     # next. Otherwise half of the scan's time goes into page faults.
-    np.empty(16 * BLOCK_SIZE)
+    np.empty((30 if wide else 16) * BLOCK_SIZE)
     threads = min(_MAX_THREADS, os.cpu_count() or 1)
-    tasks = iter(lambda: list(islice(pending, _BLOCKS_PER_TASK)), [])
+    tasks = iter(lambda: list(islice(pending, 1 if wide else _BLOCKS_PER_TASK)), [])
     with ThreadPoolExecutor(threads) as pool:
         # A short queue bounds the results held, and lets an interrupt end the scan.
         running: deque[Future[list[T]]] = deque()

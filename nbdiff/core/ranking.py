@@ -48,10 +48,13 @@ class Ranking:
 
     def candidates(self, start: int, block: Judged) -> _Candidates | None:
         ratio, error = self._bar
+        least = min(ratio, _FLOAT32_RANGE) * (1 - SLACK) - _UNDERFLOW
+        if block.ratio_bound < least:
+            return None
         if ratio == 0 <= error:
             hopeful = block.rough_error > 0
         else:
-            hopeful = block.rough_ratio >= min(ratio, _FLOAT32_RANGE) * (1 - SLACK) - _UNDERFLOW
+            hopeful = block.rough_ratio >= least
             if ratio == np.inf:
                 hopeful &= block.rough_error >= min(error, _FLOAT32_RANGE) * (1 - SLACK)
         at = np.flatnonzero(hopeful)

@@ -107,7 +107,7 @@ class Judged(Elements):
         """The ratio to within ``SLACK`` and the range of float32; above 1 exactly as it is."""
         if self._screen is None:
             return self.ratio
-        _, ratio, doubtful = self._screen
+        _, ratio, _, doubtful = self._screen
         if (limit := self.settings.tolerance.ulp) == 0:
             ratio[self.steps_apart == 0] = 0
         elif limit:
@@ -119,6 +119,17 @@ class Judged(Elements):
         if self.any_ignored:
             ratio[self.ignored] = 0
         return ratio
+
+    @lazy
+    def ratio_bound(self) -> float:
+        """No rough ratio is higher."""
+        if (
+            self._screen is not None
+            and self.settings.tolerance.ulp is None
+            and not self.any_ignored
+        ):
+            return float(self.rough_ratio[self._screen.doubtful].max(initial=self._screen.highest))
+        return float(self.rough_ratio.max(initial=0))
 
     @lazy
     def rough_error(self) -> Array:

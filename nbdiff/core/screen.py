@@ -19,6 +19,7 @@ _SAFE = 2.0**-100, 2.0**100  # tolerances and allowances in here neither underfl
 class Screen(NamedTuple):
     error: Array
     ratio: Array  # of the error to rtol and atol
+    highest: float  # ratio
     doubtful: Array  # places where it may be on the wrong side of 1, or far off
 
 
@@ -31,19 +32,24 @@ def screen(block: Elements, tolerance: Tolerance) -> Screen | None:
         return None
     actual, expected = (side.astype(np.float32, copy=False) for side in block.stored)
     error = actual - expected
-    if not np.isfinite(np.abs(error, out=error).max(initial=0)):
-        return None
+    np.abs(error, out=error)
     allowance = np.abs(expected)
     allowance *= np.float32(rtol)
     underflowed = (allowance < _SAFE[0]) & (error > 0) if rtol and not atol else None
     allowance += np.float32(atol)
     ratio = np.divide(error, allowance, out=allowance)
-    if not atol:
-        np.fmax(ratio, 0, out=ratio)  # 0/0
-    doubtful = (ratio > 1 - SLACK) ^ (ratio > 1 + SLACK)
+    # A finite highest ratio shows that all is finite, and saves a look at the errors.
+    if not np.isfinite(highest := ratio.max(initial=0)):
+        if not np.isfinite(error.max()):
+            return None
+        highest = np.fmax(ratio, 0, out=ratio).max()  # 0/0
+    if underflowed is None and highest <= 1 - SLACK:
+        return Screen(error, ratio, float(highest), np.empty(0, np.intp))
+    doubtful = ratio > 1 - SLACK
+    doubtful ^= ratio > 1 + SLACK
     if underflowed is not None:
         doubtful |= underflowed
-    return Screen(error, ratio, np.flatnonzero(doubtful))
+    return Screen(error, ratio, float(highest), np.flatnonzero(doubtful))
 
 
 @cache

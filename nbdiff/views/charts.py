@@ -153,7 +153,7 @@ class Charts:
             bars, edge = 2 * limit + 1, limit + 0.5
         else:
             limit = float(f"{max(limit, 1e-300) * 1.05:.2g}")
-            bars, edge = _SIGNED_BARS, limit * _SIGNED_BARS / (_SIGNED_BARS - 1)
+            bars, edge = _SIGNED_BARS, limit * (1 + 1 / (_SIGNED_BARS - 1))
         below, above = ("≤ ", "≥ ") if most > edge else ("", "")
         ticks = ((-limit, f"{below}{-limit:g}"), (0, "0"), (limit, f"{above}{limit:g}"))
         label = "signed error ({} − {})".format(*text.names(self._pair))

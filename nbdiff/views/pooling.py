@@ -17,7 +17,8 @@ from nbdiff.views.plane import Grid
 
 NO_VIOLATION = 0xFF
 _ABOVE_INFINITY = np.uint64(2**63)
-_FREE_BITS = 2**29 - 1  # those of a float64 that a float32 leaves 0
+_PAIR = np.dtype([("from_end", "<u4"), ("severity", "<f4")])  # sorts as one 64-bit integer
+_Reach = tuple[slice, slice]
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,12 @@ class Pool:
         self._mask = np.uint64(2 ** size.bit_length() - 1)  # the bits of the position
         self._keys = np.zeros(grid.shape, np.uint64)
         self.shared = np.full(grid.shape, NO_VIOLATION, np.uint8)  # by all of a cell's violations
-        self._lock = threading.Lock()
+        self._lock, self._buffers = threading.Lock(), threading.local()
 
     def add(self, start: int, block: Judged) -> None:
         """Take a block that it ``shows``."""
         covered = spans(block.selection, self.grid.plane.shape)
-        cells, keys = self._fold(np.maximum, self._keys_of(block), covered, 0)
+        cells, keys = self._highest_keys(block, covered)
         keys = np.where(keys, keys - np.uint64(start), keys)
         with self._lock:
             np.maximum(self._keys[cells], keys, out=self._keys[cells])
@@ -64,20 +65,40 @@ class Pool:
     def position(self) -> Array:
         return np.where(self._keys, (~self._keys & self._mask).view(np.int64), -1)
 
-    def _keys_of(self, block: Judged) -> Array:
+    def _highest_keys(self, block: Judged, covered: list[range]) -> tuple[_Reach, Array]:
         """With positions that count from the start of the block."""
-        severity, mask = self._metric.severity(block), self._mask
-        keys = severity.astype(np.float64).view(np.uint64)
-        if severity.max() == np.inf:  # as with no allowance: the error decides
-            by_error = block.rough_error.astype(np.float64).view(np.uint64) | _ABOVE_INFINITY
+        severity = self._metric.severity(block)
+        highest = block.ratio_bound if self._metric.pools_by_ratio else severity.max()
+        if severity.itemsize == 4 and highest < np.inf and not block.any_ignored:
+            # Writing a float32 beside its offset is a third of the work of making a key.
+            pairs = self._pairs(len(severity))
+            pairs["severity"] = severity
+            cells, found = self._fold(np.maximum, pairs.view("<u8"), covered, 0)
+            best = np.ascontiguousarray(found, "<u8").view(_PAIR)
+            return cells, self._as_keys(_bits(best["severity"]), ~best["from_end"]) * (found != 0)
+        keys = _bits(severity)
+        if highest == np.inf:  # as with no allowance: the error decides
+            by_error = _bits(block.rough_error) | _ABOVE_INFINITY
             np.maximum(keys, by_error * (severity == np.inf), out=keys)
-        if severity.itemsize == 8 or mask > _FREE_BITS:
-            keys += mask  # rounded up, so that the slightest violation beats a ratio of 1
-            keys &= ~mask
-        keys += _countdown(int(mask), len(keys))
+        keys = self._as_keys(keys, _offsets(len(keys)))
         if block.any_ignored:
-            np.bitwise_and(keys, mask, out=keys, where=block.ignored)
-        return keys
+            np.bitwise_and(keys, self._mask, out=keys, where=block.ignored)
+        return self._fold(np.maximum, keys, covered, 0)
+
+    def _as_keys(self, bits: Array, offsets: Array) -> Array:
+        # Rounded up, so that the slightest violation beats a ratio of 1; and one level more, to
+        # leave the lowest to the ignored elements.
+        bits += 2 * self._mask + np.uint64(1)
+        bits |= self._mask
+        bits -= offsets
+        return bits
+
+    def _pairs(self, length: int) -> Array:
+        """A buffer of this thread's, with the offsets filled in."""
+        if len(getattr(self._buffers, "pairs", ())) < length:
+            self._buffers.pairs = np.empty(length, _PAIR)
+            self._buffers.pairs["from_end"] = ~_offsets(length)
+        return np.asarray(self._buffers.pairs[:length])
 
     def shows(self, block: Judged) -> bool:
         plane, region = self.grid.plane, self.grid.region
@@ -95,7 +116,7 @@ class Pool:
 
     def _fold(
         self, how: np.ufunc, flat: Array, covered: list[range], neutral: int
-    ) -> tuple[tuple[slice, slice], Array]:
+    ) -> tuple[_Reach, Array]:
         """Return the cells that a block reaches, and its values reduced to them."""
         plane, region, bins = self.grid.plane, self.grid.region, self.grid.bins
         values = flat.reshape([len(span) for span in covered])
@@ -135,10 +156,14 @@ def pool(scan: Scan, grid: Grid, metric: Metric) -> Cells:
     return Cells(grid, position, np.where(position < 0, 0, marks))
 
 
-@lru_cache(4)
-def _countdown(mask: int, length: int) -> Array:
-    """Positions from the end, one level up: the lowest is left to the ignored elements."""
-    return np.uint64(2 * mask + 1) - np.arange(length, dtype=np.uint64)
+def _bits(values: Array) -> Array:
+    """Those of a float sort as it does, if it is not negative."""
+    return values.astype(np.float64).view(np.uint64)
+
+
+@lru_cache(2)
+def _offsets(length: int) -> Array:
+    return np.arange(length, dtype=np.uint32)
 
 
 def _reduce_bins(
@@ -146,7 +171,11 @@ def _reduce_bins(
 ) -> Array:
     """Reduce runs of ``size`` along an axis. The values begin ``offset`` into those on show."""
     values = values.swapaxes(0, axis)[max(-offset, 0) : length - offset]
-    if size > 1:
+    if size > 1 and axis == values.ndim - 1:  # much quicker along memory, and only there
+        values = how.reduceat(
+            values, np.arange(-(max(offset, 0) % size), len(values), size).clip(0)
+        )
+    elif size > 1:
         head = min(-max(offset, 0) % size, len(values))
         tail = len(values) - (len(values) - head) % size
         whole = values[head:tail].reshape(-1, size, *values.shape[1:])

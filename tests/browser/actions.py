@@ -48,3 +48,16 @@ def colour_at(scope, across, down):
         "(c, [x, y]) => [...c.getContext('2d').getImageData(x * c.width, y * c.height, 1, 1).data]",
         [across, down],
     )
+
+
+def open_tab(scope, name):
+    scope.get_by_role("tab", name=name).click()
+    return scope.get_by_role("tabpanel")
+
+
+def expect_selected(scope, index):
+    expect(scope.locator(".nbdiff-selection b")).to_have_text(str(index))
+
+
+def expect_count_is(scope, state):
+    expect(scope.locator(".nbdiff-explorer")).to_have_attribute("data-count", state)

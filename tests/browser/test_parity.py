@@ -8,8 +8,12 @@ import numpy as np
 import pytest
 
 from nbdiff import compare
-from nbdiff.views import assets, controls, figure, metrics, palette, report, scene, text
-from nbdiff.views.plane import Plane, pool
+from nbdiff.core.rule import Mark
+from nbdiff.views import assets, bits, controls, metrics, palette, report, scene, text
+from nbdiff.views.charts import TALLIED, Charts
+from nbdiff.views.figure import heatmap
+from nbdiff.views.plane import Grid, Plane
+from nbdiff.views.pooling import Cells, pool
 from tests.hard_pairs import COMMON, DTYPES, hard_pair, hard_tolerance
 
 # Numbers return as text, because JSON has no infinity.
@@ -22,17 +26,23 @@ window.inBrowser = async (json) => {
   weigh(data, { ...settings, rtol: 0, atol: 0, ulp: null }, judgement); // as if before a drag
   weigh(data, settings, judgement);
   const worst = worstPositions(judgement, 10);
+  const source = wholeSource(scene, data);
+  const totals = source.totals(settings, judgement);
+  const { hull } = source.frontier(settings, judgement);
   const found = {
     ratio: Array.from(judgement.ratio, String),
     marks: [...judgement.marks],
     worst,
-    verdict: verdict(scene, data, settings, judgement),
-    worstText: worstText(scene, data, judgement, worst[0]),
+    verdict: verdict(scene, totals),
+    worstText: worstText(scene, data, judgement, totals, worst[0]),
     values: Array.from(data.flags, (_, at) => valueTexts(scene, data, at)),
+    bits: Array.from(data.flags, (_, at) => bitRows(scene, data, at)),
+    tallies: ["magnitude", "histograms", "profiles"].map((x) => tally(scene, x, data, judgement)),
+    least: hull && ["rtol", "atol"].map((key) => leastRound(hull, key, settings)),
   };
   if (view) {
     const { metric, plane, most } = view;
-    const grid = makeGrid(plane, wholePlane(plane), ...most);
+    const grid = makeGrid(layoutOf(plane, null, most), data);
     const cells = pool(grid, judgement, severities(data, judgement, metric));
     const value = measure(data, judgement, metric.key);
     const { themes, highlights } = scene;
@@ -53,7 +63,7 @@ def in_browser(browser):
 
         def run(scan, view=None):
             request = {
-                "scene": scene.describe(scan),
+                "scene": scene.describe(scan, Charts(scan)),
                 "columns": report._pack(scene.columns(scan)),
                 "settings": controls.values(scan),
                 "view": view,
@@ -61,6 +71,17 @@ def in_browser(browser):
             return json.loads(page.evaluate("(json) => inBrowser(json)", json.dumps(request)))
 
         yield run
+
+
+def assert_equally_bad(scan, metric, ours, theirs):
+    """Of elements that tie to within float32's rounding, either may stand for a cell."""
+    assert ((ours.position < 0) == (theirs.position < 0)).all()
+    decided = (ours.position == theirs.position) | (ours.marks & Mark.VIOLATION != 0)
+    assert ((ours.marks ^ theirs.marks)[decided] & ~np.uint8(Mark.NONFINITE) == 0).all()
+    left, right = (scan.gather(cells.position.clip(0).ravel()) for cells in (ours, theirs))
+    assert (left.ignored == right.ignored).all()
+    sizes = [x.ratio if metric.pools_by_ratio else abs(metric.values(x)) for x in (left, right)]
+    np.testing.assert_allclose(*(size[~left.ignored] for size in sizes), rtol=1e-6)
 
 
 def hard_comparison(rng, names, shape):
@@ -106,6 +127,33 @@ def test_the_rule_and_its_wording(in_browser, names):
         assert found["verdict"] == {"passed": scan.passed, "words": text.verdict(scan)}
         assert found["values"] == [list(text.value_texts(block, at)) for at in range(60)]
         assert found["worstText"] == (text.worst_element(scan) or "")
+        rows = [[row._asdict() for row in bits.rows(block.part(np.r_[at]))] for at in range(60)]
+        assert found["bits"] == json.loads(json.dumps(rows))
+
+
+@pytest.mark.parametrize("shape", [(), (333,), (3, 1, 150, 2)], ids=str)
+@pytest.mark.parametrize("name", COMMON)
+def test_the_charts(in_browser, tiny_blocks, rng, name, shape):
+    scan = hard_comparison(rng, (name, "float32"), shape)._scan
+    *counts, profiles = (scene.chart_counts(Charts(scan), scan, panel) for panel in TALLIED)
+    *found_counts, found_profiles = in_browser(scan)["tallies"]
+    assert found_counts == counts
+    for found, profile in zip(found_profiles, profiles, strict=True):
+        assert found == {key: pytest.approx(row, rel=1e-12) for key, row in profile.items()}
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"ulp": 300}, {"ignore": "near_zero"}, {"uncertainty": 1e-5}], ids=str
+)
+def test_the_least_tolerances_on_offer(in_browser, rng, options):
+    expected = rng.lognormal(0, 3, 500).astype(np.float32)
+    actual = expected + np.float32(1e-4 * np.sqrt(expected) * rng.normal(size=500))
+    result = compare(actual, expected, rtol=1e-5, atol=1e-5, **options)
+    for offered, least in zip(
+        in_browser(result._scan)["least"], (result.min_rtol(), result.min_atol()), strict=True
+    ):
+        assert least <= offered < 1.01 * least
+    assert in_browser(compare([np.nan], [1], **options)._scan)["least"] is None
 
 
 @pytest.mark.parametrize(
@@ -129,9 +177,11 @@ def test_pooling_and_colours(in_browser, tiny_blocks, rng, shape, axes, at, name
             found = in_browser(
                 scan, {"metric": asdict(metric), "plane": asdict(plane), "most": most}
             )
-            cells = pool(scan, plane, metric, most)
-            assert found["cells"]["position"] == cells.position.ravel().tolist()
-            assert found["cells"]["marks"] == cells.marks.ravel().tolist()
-            colours = figure._colours(scan, cells, metric, palette.highlights(scan), most[0] > 10)
+            cells = pool(scan, Grid.of(plane, most), metric)
+            theirs = Cells(
+                cells.grid, *(np.reshape(x, cells.grid.shape) for x in found["cells"].values())
+            )
+            assert_equally_bad(scan, metric, cells, theirs)
+            colours = heatmap._colours(scan, theirs, metric, palette.highlights(scan), most[0] > 10)
             # A value halfway between two steps of a ramp may take either.
             np.testing.assert_allclose(found["colours"], colours.ravel(), atol=6)

@@ -13,30 +13,6 @@ from tests.browser.actions import box, colour_at, drag_slider, enter, expect_vio
 from tests.browser.harness import PAINTED
 
 
-@pytest.fixture
-def show(page, tmp_path):
-    """Open a comparison's report. Any error in the page, or request from it, fails the test."""
-    path, problems = tmp_path / "report.html", []
-    page.context.set_offline(True)
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("request", lambda request: request.url == path.as_uri() or problems.append(request.url))
-
-    def open_report(result):
-        page.goto(result.to_html(path).as_uri())
-        page.wait_for_selector(PAINTED)
-        return result
-
-    yield open_report
-    assert problems == []
-
-
-@pytest.fixture
-def noisy(rng):
-    expected = rng.standard_normal((200, 300)).astype(np.float32)
-    return compare(expected + rng.normal(0, 1e-4, expected.shape).astype(np.float32), expected)
-
-
 def test_dragging_repaints_and_reaches_exactly_zero(page, show, noisy):
     show(noisy)
     expect_violations(page, noisy.violations)
@@ -147,6 +123,7 @@ def test_axes_slices_and_the_table_lead_to_an_element(page, show):
     actual = np.zeros((3, 400, 4, 500))
     actual[2, 300, 1, 100], actual[0, 50, 3, 400] = 2, 1
     show(compare(actual[..., :430] + 5, 5))
+    page.get_by_text("Worst elements").click()
     page.locator(".nbdiff-worst tbody tr").nth(1).click()
     expect(hover(page, 16.5 / 32, 10.5 / 20)).to_contain_text("(0, 50, 3, 400)")
     page.get_by_label("index along axis 0").fill("1")

@@ -24,14 +24,17 @@ let batches = 0;
 export function completeData(kind, columns) {
   const { actual, expected, flags } = columns;
   const size = flags.length;
-  /** @type {(name: string, derive: (at: number) => number) => Float64Array} */
-  const wide = (name, derive) => {
-    if (columns[name]) return new Float64Array(columns[name]);
-    const column = new Float64Array(size);
-    for (let at = 0; at < size; at++) column[at] = derive(at);
-    return column;
-  };
-  const magnitude = wide("magnitude", (at) => Math.abs(Number(expected[at])));
+  /** @type {(name: string) => Float64Array | undefined} */
+  const given = (name) => columns[name] && new Float64Array(columns[name]);
+  const [left, right] = [actual, expected].map((column) =>
+    typeof column[0] === "bigint" ? Float64Array.from(column, Number) : new Float64Array(column),
+  );
+  const [difference, magnitude, largerMagnitude] = [0, 1, 2].map(() => new Float64Array(size));
+  for (let at = 0; at < size; at++) {
+    difference[at] = left[at] - right[at];
+    magnitude[at] = Math.abs(right[at]);
+    largerMagnitude[at] = Math.max(Math.abs(left[at]), magnitude[at]);
+  }
   return {
     ...columns,
     serial: ++batches,
@@ -40,13 +43,11 @@ export function completeData(kind, columns) {
     actual,
     expected,
     flags,
-    magnitude,
-    difference: wide("difference", (at) => actual[at] - expected[at]),
-    largerMagnitude: wide("largerMagnitude", (at) =>
-      Math.max(Math.abs(Number(actual[at])), magnitude[at]),
-    ),
-    ulps: wide("ulps", () => NaN),
-    uncertainty: columns.uncertainty && new Float64Array(columns.uncertainty),
-    tieDistance: columns.tieDistance && new Float64Array(columns.tieDistance),
+    magnitude: given("magnitude") ?? magnitude,
+    difference: given("difference") ?? difference,
+    largerMagnitude: given("largerMagnitude") ?? largerMagnitude,
+    ulps: given("ulps") ?? new Float64Array(size).fill(NaN),
+    uncertainty: given("uncertainty"),
+    tieDistance: given("tieDistance"),
   };
 }

@@ -17,6 +17,9 @@ import { tabs } from "./tabs.js";
 import { verdict, worstText } from "./text.js";
 import { toolbar } from "./toolbar.js";
 
+// Milliseconds. A preview from the elements at hand would only slow a kernel that answers sooner.
+const PREVIEW_AFTER = 200;
+
 /** @type {(inspection: Inspection, actions: HTMLElement[]) => Panel} */
 function verdictLine(inspection, actions) {
   const { scene } = inspection;
@@ -60,9 +63,19 @@ function mapPanel(inspection) {
   const [tools, map, bar, classes, selection, ...below] = panels.map((panel) => panel.element);
   const sides = [make("div", "main", {}, map, bar), make("div", "side", {}, classes, selection)];
   const element = make("div", "", {}, tools, make("div", "body", {}, ...sides), ...below);
-  const update = () => {
+  /** @type {unknown[]} */
+  let painted = [];
+  let timer = 0;
+  function paintAll() {
+    clearTimeout(timer);
+    [painted, timer] = [[inspection.data, inspection.view], 0];
     for (const panel of panels) panel.update();
-  };
+  }
+  function update() {
+    const nothingNew = painted[0] === inspection.data && painted[1] === inspection.view;
+    if (nothingNew && inspection.totals.stale) timer ||= setTimeout(paintAll, PREVIEW_AFTER);
+    else paintAll();
+  }
   return { element, update };
 }
 
@@ -113,9 +126,12 @@ export function mountExplorer(parent, model, scene, source, actions) {
   const coverage = make("div", "coverage", {}, source.coverage ?? "");
   const root = make("div", "explorer", {}, heading, coverage, notice, ...rest);
 
+  /** @param {Settings} settings */
+  const fetch = (settings) => source.sync?.(settings, inspection.view, schedule, notify);
+
   function update() {
     queued = false;
-    source.sync?.(inspection.settings, inspection.view, schedule, notify);
+    fetch(inspection.settings);
     for (const panel of panels) panel.update();
     const { totals } = inspection;
     root.dataset.violations = String(totals.count(Mark.VIOLATION));
@@ -156,6 +172,7 @@ export function mountExplorer(parent, model, scene, source, actions) {
   return {
     inspection,
     notify,
+    fetch,
     dispose() {
       attached.disconnect();
       hostTheme.disconnect();

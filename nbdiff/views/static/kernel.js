@@ -8,7 +8,7 @@ import { classify, emptyJudgement } from "./rule.js";
 import { classesOf } from "./settings.js";
 import { sharedMarks } from "./sources.js";
 
-const MOST_CELLS = [170, 260];
+const MOST_CELLS = [114, 174]; // of 3 pixels: at 2, sending and painting take twice as long
 const PATIENCE = 10_000; // milliseconds; a reply is lost if the connection drops meanwhile
 const WAITING = "Waiting for the kernel…";
 

@@ -64,8 +64,9 @@ function nearestStop(stops, value) {
  * value from snapping to the stop that its slider jumps to.
  * @param {Model} model
  * @param {(message: string) => void} complain
+ * @param {(next: Settings) => void} [dragging] Hears of a slider's move before anything else does.
  */
-export function bindSettings(model, complain) {
+export function bindSettings(model, complain, dragging) {
   /** @type {Controls} */
   const { sliders, presets } = model.get("controls");
 
@@ -80,7 +81,9 @@ export function bindSettings(model, complain) {
     model.on(`change:${key}`, show);
     model.on(`change:${stopKey}`, () => {
       const stop = model.get(stopKey);
-      if (stop !== nearestStop(stops, model.get(key))) assign(model, { [key]: stops[stop] });
+      if (stop === nearestStop(stops, model.get(key))) return;
+      dragging?.({ ...readSettings(model), [key]: stops[stop] });
+      assign(model, { [key]: stops[stop] });
     });
     model.on(`change:${textKey}`, () => {
       const typed = model.get(textKey);

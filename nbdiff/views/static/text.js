@@ -46,9 +46,18 @@ export function indexText(position, shape) {
  */
 export function asFloat32(value) {
   const number = Number(value);
-  for (let digits = 1; digits <= 9 && number; digits++) {
-    const short = Number(number.toPrecision(digits));
-    if (Math.fround(short) === number) return exactly(short);
+  for (let digits = 1; digits <= 9 && number && Number.isFinite(number); digits++) {
+    const [lead, power] = Math.abs(number)
+      .toExponential(digits - 1)
+      .replace(".", "")
+      .split("e");
+    // JavaScript rounds a tie up, and NumPy to even. At a power of two, only the next may do.
+    const tie = Number(`${Number(lead) - 0.5}e${Number(power) - digits + 1}`) === Math.abs(number);
+    const nearest = Number(lead) - Number(tie && Number(lead) % 2);
+    for (const whole of [nearest, nearest + 1]) {
+      const short = Math.sign(number) * Number(`${whole}e${Number(power) - digits + 1}`);
+      if (Math.fround(short) === number) return exactly(short);
+    }
   }
   return exactly(number);
 }

@@ -2,6 +2,7 @@
 
 import { button, clamp, make, menu } from "./dom.js";
 import { Inspection } from "./inspection.js";
+import { lastResult } from "./memo.js";
 import { indexOf } from "./plane.js";
 
 /** @type {(label: string, ...controls: HTMLElement[]) => HTMLElement} */
@@ -49,14 +50,21 @@ function slicer(inspection, axis) {
     min: "0",
     max: String(last),
     ariaLabel: `index along axis ${axis}`,
-    onchange: () => slice(clamp(Math.round(Number(index.value)), 0, last)),
+    onchange() {
+      index.value = String(clamp(Math.round(Number(index.value)), 0, last));
+      slice(Number(index.value));
+    },
   });
   const element = field(`axis ${axis}`, mode, index);
+  const ifChanged = lastResult();
   function update() {
     const { rows, columns, at } = inspection.view.plane;
     element.hidden = axis === rows || axis === columns;
     index.hidden = at[axis] === null;
-    index.value = String(at[axis] ?? 0);
+    // Only when it has changed, or a reply from the kernel would wipe out what is being typed.
+    ifChanged(at[axis], () => {
+      index.value = String(at[axis] ?? 0);
+    });
     mode.value = at[axis] === null ? "pool" : "slice";
   }
   return { element, update };

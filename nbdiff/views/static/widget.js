@@ -70,9 +70,16 @@ export default () => {
   return {
     /** @param {{model: WidgetModel}} context */
     initialize({ model }) {
-      bindSettings(model, (message) => {
-        for (const view of views) view.notify(message);
-      });
+      bindSettings(
+        model,
+        (message) => {
+          for (const view of views) view.notify(message);
+        },
+        // The kernel takes messages in turn, and a move also sends those of three widgets.
+        (next) => {
+          for (const view of views) view.fetch(next);
+        },
+      );
     },
     /** @param {{model: WidgetModel, el: HTMLElement}} context */
     render({ model, el }) {

@@ -1,0 +1,171 @@
+"""Arrays that the browser cannot hold: served by a kernel, or cut down to fit a report."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from nbdiff import compare
+from tests.browser import harness
+from tests.browser.actions import (
+    box,
+    drag_slider,
+    enter,
+    expect_count_is,
+    expect_selected,
+    expect_violations,
+    hover,
+    open_tab,
+    point,
+)
+from tests.browser.harness import in_kernel
+
+HAYSTACK = """
+import nbdiff, numpy as np
+expected = np.random.default_rng(0).random((5000, 10_000), np.float32) + 1
+actual = np.nextafter(expected, np.float32(9))
+actual[3217, 8765] += 0.001
+w = nbdiff.explore(actual, expected)
+w
+"""
+NOISY = """
+import nbdiff, numpy as np, time
+rng = np.random.default_rng(0)
+expected = rng.standard_normal((5, 1000, 1000), np.float32)
+actual = expected + 1e-4 * rng.standard_normal(expected.shape, np.float32)
+w = nbdiff.explore(actual, expected, rtol=1e-5, atol=4e-4)
+answer, asked = w._server.answer, []
+def slowly(request):
+    asked.append(request["type"])
+    time.sleep(delay)
+    return answer(request)
+w._server.answer, delay = slowly, 0
+w
+"""
+# The centre of the warm pixels, as shares of the canvas: all that a user has to go by.
+WARM_SPOT = """(canvas) => {
+    const { width, height } = canvas;
+    const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
+    const warm = [];
+    for (let k = 0; k < width * height; k++) if (data[4 * k] - data[4 * k + 2] > 100) warm.push(k);
+    const mean = (of) => warm.reduce((sum, k) => sum + of(k) + 0.5, 0) / warm.length;
+    return [mean((k) => k % width) / width, mean((k) => Math.floor(k / width)) / height];
+}"""
+
+
+def settle(page):
+    expect(page.locator("[data-stale], [data-count=stale]")).to_have_count(0)
+
+
+def test_zooming_finds_one_bad_element_among_50_million(page, lab):
+    lab.open(page, HAYSTACK)
+    expect_violations(page, 1)
+    canvas, caption = page.locator(".nbdiff-canvas"), page.locator(".nbdiff-pooling")
+    for _ in range(8):
+        page.mouse.move(*point(canvas, *canvas.evaluate(WARM_SPOT)))
+        ticks = page.locator(".nbdiff-column-ticks").inner_html()
+        page.keyboard.down("Control")
+        page.mouse.wheel(0, -200)
+        page.keyboard.up("Control")
+        page.wait_for_function(
+            "(t) => document.querySelector('.nbdiff-column-ticks').innerHTML !== t", arg=ticks
+        )
+        settle(page)
+    expect(caption).to_have_text("Each cell is one element.")
+    across, down = canvas.evaluate(WARM_SPOT)
+    expect(hover(page, across, down)).to_contain_text(re.compile(r"\(3217, 8765\).*violation"))
+    expect(hover(page, across + 1 / 39, down)).to_contain_text("(3217, 8766)")
+    expect_violations(page, 1)
+    harness.end_kernel(page)
+
+
+def test_the_kernel_keeps_counts_exact_and_the_latest_request_wins(page, lab, tmp_path):
+    lab.open(page, NOISY)
+
+    def expect_exact():
+        settle(page)
+        atol = box(page, "atol").input_value()
+        expect_violations(
+            page, in_kernel(page, f"print(w.comparison.replace(atol={atol}).violations)")
+        )
+
+    expect_exact()
+    wanted = in_kernel(
+        page, "print(*map(tuple, np.argwhere(w.comparison.violation_map())[:2].tolist()), sep=';')"
+    )
+    first, second = wanted.split(";")
+    page.get_by_label("axis 0", exact=True).select_option("slice")
+    page.get_by_label("index along axis 0").fill("0")
+    page.keyboard.press("Enter")
+    settle(page)
+    page.mouse.click(*point(page.locator(".nbdiff-canvas"), 0.001, 0.001))
+    for key, index in ("n", first), ("n", second), ("p", first):
+        page.keyboard.press(key)
+        expect_selected(page, index)
+    settle(page)
+
+    in_kernel(page, "delay = 1.5; asked.clear()")
+    before, count = (
+        page.locator(harness.PAINTED).get_attribute("data-violations"),
+        page.locator(".nbdiff-count"),
+    )
+    ink = count.evaluate("(x) => getComputedStyle(x).color")
+    drag_slider(page, "atol", 0.4)
+    expect(page.get_by_role("status")).to_contain_text("out of date")
+    expect(count).not_to_have_css("color", ink)
+    expect_violations(page, before)
+    expect_exact()
+    assert int(in_kernel(page, "delay = 0; print(len(asked))")) <= 3  # of eight moves
+
+    least = float(in_kernel(page, "print(w.comparison.min_atol())"))
+    open_tab(page, "Pass region").get_by_role("button", name=re.compile("^atol=")).click()
+    expect_violations(page, 0)
+    assert least <= float(box(page, "atol").input_value()) < 1.01 * least
+    for name in ("Error by magnitude", "Histograms", "Profiles"):
+        expect(open_tab(page, name).locator("path.nbdiff-grey:not([d=''])").first).to_be_attached()
+        settle(page)
+
+    with page.expect_download(timeout=60_000) as download:
+        page.get_by_role("button", name="Export").click()
+    download.value.save_as(tmp_path / "report.html")
+    harness.end_kernel(page)
+    page.goto((tmp_path / "report.html").as_uri())
+    expect_violations(page, 0)
+    expect(page.get_by_role("tab", selected=True)).to_have_text("Profiles")
+
+
+@pytest.fixture
+def too_large(rng):
+    expected = rng.standard_normal((1000, 1000))
+    actual = expected + 1e-4 * rng.standard_normal(expected.shape)
+    actual[123, 456] += 1
+    return compare(actual, expected, rtol=1e-5, atol=1e-4)
+
+
+def test_a_report_of_an_excerpt_says_which_counts_are_exact(page, show, too_large):
+    show(too_large, max_mb=3)
+    status = page.get_by_role("status")
+    expect(page.locator(".nbdiff-coverage")).to_contain_text("of the 1,000,000 elements")
+    expect_violations(page, too_large.violations)
+    expect(page.locator("[data-class=near_zero] td").first).to_have_text(
+        f"{too_large.near_zero_map().sum():,}"
+    )
+
+    enter(page, "atol", "1.5e-4")
+    expect(status).to_contain_text("FAILat least")
+    expect_count_is(page, "partial")
+    enter(page, "atol", "3.5e-4")
+    expect_count_is(page, "exact")
+    expect_violations(page, too_large.replace(atol=3.5e-4).violations)
+    enter(page, "atol", "2")
+    expect(status).to_contain_text("PASS")
+    enter(page, "ulp", "5")
+    expect(status).to_contain_text("?none in this report exceeds")
+
+    page.get_by_role("button", name="Reset").click()
+    page.locator(".nbdiff-canvas").press("Enter")
+    expect(hover(page, 17.5 / 32, 10.5 / 20)).to_contain_text("(123, 457)")
+    open_tab(page, "Pass region").get_by_role("button", name=re.compile("^atol=")).click()
+    assert (
+        too_large.min_atol() <= float(box(page, "atol").input_value()) < 1.01 * too_large.min_atol()
+    )
