@@ -75,6 +75,9 @@ export function chart(title, across, description) {
       const tick = (side, place, text) =>
         make("span", "", { style: `${side}: ${100 * place}%` }, text);
       columns.replaceChildren(...below.map(([place, text]) => tick("left", place, text)));
+      // A long label at the very end would stick out of the chart.
+      const [lastPlace, lastText] = below.at(-1) ?? [0, ""];
+      columns.toggleAttribute("data-tucked", lastPlace > 0.95 && lastText.length > 5);
       rows.replaceChildren(...beside.map(([place, text]) => tick("top", 1 - place, text)));
     },
     draw(shapes) {

@@ -1,6 +1,6 @@
 // Choosing what the map shows: the metric, the two axes, the slices and the zoom.
 
-import { button, clamp, make, menu } from "./dom.js";
+import { button, clamp, make, menu, onKeys } from "./dom.js";
 import { Inspection } from "./inspection.js";
 import { lastResult } from "./memo.js";
 import { indexOf } from "./plane.js";
@@ -50,11 +50,13 @@ function slicer(inspection, axis) {
     min: "0",
     max: String(last),
     ariaLabel: `index along axis ${axis}`,
-    onchange() {
-      index.value = String(clamp(Math.round(Number(index.value)), 0, last));
-      slice(Number(index.value));
-    },
+    onchange: commit,
   });
+  function commit() {
+    index.value = String(clamp(Math.round(Number(index.value)), 0, last));
+    slice(Number(index.value));
+  }
+  onKeys(index, { Enter: commit }); // in JupyterLab, Enter fires no change event
   const element = field(`axis ${axis}`, mode, index);
   const ifChanged = lastResult();
   function update() {
