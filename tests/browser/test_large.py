@@ -90,15 +90,16 @@ def test_the_kernel_keeps_counts_exact_and_the_latest_request_wins(page, lab, tm
         )
 
     expect_exact()
-    wanted = in_kernel(
-        page, "print(*map(tuple, np.argwhere(w.comparison.violation_map())[:2].tolist()), sep=';')"
-    )
-    first, second = wanted.split(";")
     page.get_by_label("axis 0", exact=True).select_option("slice")
     page.get_by_label("index along axis 0").fill("0")
     page.keyboard.press("Enter")
     settle(page)
     page.mouse.click(*point(page.locator(".nbdiff-canvas"), 0.001, 0.001))
+    start = page.locator(".nbdiff-selection b").inner_text()
+    everywhere = "map(tuple, np.argwhere(w.comparison.violation_map()).tolist())"
+    later = f"print(*[index for index in {everywhere} if index > {start}][:2], sep=';')"
+    first, second = in_kernel(page, later).split(";")
+    assert start.startswith("(0, ")
     for key, index in ("n", first), ("n", second), ("p", first):
         page.keyboard.press(key)
         expect_selected(page, index)
