@@ -51,7 +51,8 @@ def obstacle(scan: Scan, position: int, name: str) -> str:
     if name == "rtol" and np.isfinite(element.error.item()):
         size = "too close to 0" if element.magnitude.item() else "0"
         return f"{where} is expected to be {size}, where rtol allows nothing. Use min_atol()."
-    return f"{where} overflows float64 when it is measured. Use min_rtol()."
+    remedy = "Scale the arrays down." if name == "rtol" else "Use min_rtol()."
+    return f"{where} overflows float64 when it is measured. {remedy}"
 
 
 def _needed(scan: Scan, name: str, position: int) -> float | None:

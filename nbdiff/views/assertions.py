@@ -10,6 +10,7 @@ from nbdiff.core.formats import format_of
 from nbdiff.core.pair import Pair
 from nbdiff.core.scan import Scan
 
+_FLOAT32_MAX = 3.4e38
 _TAKEN = {"nbdiff", "np", "torch", "result"}
 # NumPy and PyTorch judge in the arrays' own type. In any but these, that would change verdicts.
 _WIDE_ENOUGH = {"float32", "float64", "complex64", "complex128"}
@@ -31,19 +32,38 @@ def describe(scan: Scan) -> dict[str, Any]:
     lacks = [name for name, value in beyond_peers.items() if value]
     if any(side.mask is not None for side in sides):
         lacks.append("masked elements")
-    plain_floats = (
-        stored[0] == stored[1] == pair.grid and stored[0].name.removeprefix("float").isdigit()
-    )
+    if pair.kind == "integer" and _has_huge_values(scan):
+        lacks.append("integers above 2**53")
+    overflows = scan.summary.max_abs_error > _FLOAT32_MAX
+    kept = [
+        side.name in _WIDE_ENOUGH and not (overflows and side.real.name == "float32")
+        for side in stored
+    ]
+    wide = ["complex128" if side.kind == "complex" else "float64" for side in stored]
+    numpy, torch = [], []
+    for name, side, keep, dtype in zip(_variables(pair), sides, kept, wide, strict=True):
+        if side.borrows_format:  # a Python number or list
+            numpy.append(f"np.asarray({name}, np.{dtype})")
+            torch.append(f"torch.tensor({name}, dtype=torch.{dtype})")
+        else:
+            numpy.append(name if keep else f"{name}.astype(np.{dtype})")
+            torch.append(name if keep else f"{name}.{'c' * (dtype != 'float64')}double()")
+    arrays = {"NumPy": ", ".join(numpy), "PyTorch": ", ".join(torch)}
+    if pair.broadcast:
+        arrays["NumPy"] = f"*np.broadcast_arrays({arrays['NumPy']})"
+        arrays["PyTorch"] = f"*torch.broadcast_tensors({arrays['PyTorch']})"
+    types = {x.name if keep else dtype for x, keep, dtype in zip(stored, kept, wide, strict=True)}
+    # NumPy's count of steps wraps around and is rounded in float16, and knows no NaN.
+    steps = stored[0] == stored[1] == pair.grid and stored[0].name in _WIDE_ENOUGH
     return {
         "variables": _variables(pair),
         "options": [f"{name}={value}" for name, value in options.items() if value],
         "unrounded": pair.unrounded is not None,
         "peersLack": lacks,
-        "broadcast": pair.broadcast,
-        "widen": [side.name not in _WIDE_ENOUGH for side in stored],
-        "mixedTypes": len({x.name if x.name in _WIDE_ENOUGH else "float64" for x in stored}) > 1,
-        "hugeIntegers": pair.kind == "integer" and _has_huge_values(scan),
-        "numpyCountsSteps": plain_floats and not (scan.summary.nan or scan.summary.infinite),
+        "arrays": arrays,
+        "mixedTypes": len(types) > 1,
+        "numpyCountsSteps": steps
+        and not (pair.broadcast or scan.summary.nan or scan.summary.infinite),
     }
 
 

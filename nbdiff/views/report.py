@@ -9,6 +9,7 @@ import os
 import secrets
 import shutil
 import zlib
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -63,7 +64,7 @@ def render(scan: Scan, view: dict[str, Any] | None = None, max_mb: float = DEFAU
         live["excerpt"], columns = _excerpt(scan, view, shrink)
         if packed := _pack(columns, room()):
             return page(live=live | {"columns": packed})
-    raise InputError(f"the report does not fit in {max_mb} MB. Raise max_mb, or shorten names=.")
+    raise InputError(f"the report does not fit in {max_mb} MB. Raise max_mb.")
 
 
 def _excerpt(
@@ -73,13 +74,18 @@ def _excerpt(
     shape, most = scan.pair.shape, [math.ceil(cells / shrink**0.5) for cells in _OVERVIEW]
     plane, window = Plane.from_json(view["plane"]), view["window"] and Region(**view["window"])
     grids = dict.fromkeys([Grid.of(plane, most, window), Grid.of(Plane.of(shape), most)])
-    keys = dict.fromkeys([view["metric"], "ratio", "absolute"])
+    keys = [
+        key for key in ("ratio", "absolute", "relative", "ulp") if key in metrics.labels(scan.pair)
+    ]
     pictures = [(grid, metrics.metric(scan, key)) for grid in grids for key in keys]
     excerpt = Surveyor(_MOST_WORST // shrink).survey(scan, pictures)
     chosen = np.array([view["chosen"]] if "chosen" in view else [], np.int64)
-    centres = [*excerpt.wanted[0][:_CLOSE_UPS], *chosen]
+    centres = [*excerpt.wanted[0][: _CLOSE_UPS // shrink], *chosen]
     excerpt.wanted += [plane.around(index_of(centre, shape), *_CLOSE_UP) for centre in centres]
     excerpt.wanted += [chosen, Frontier.of(scan).positions]
+    if scan.settings.ignore:  # for when that is switched off
+        heeding = Scan(scan.pair, replace(scan.settings, ignore=()))
+        excerpt.wanted.append(heeding.worst_positions(_MOST_WORST // shrink // 10))
     described, columns = excerpt.message()
     # Where all that is left out passes, the count among those kept is the exact one.
     rest = Frontier.of(scan, without=excerpt.positions)

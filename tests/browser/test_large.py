@@ -105,7 +105,11 @@ def test_the_kernel_keeps_counts_exact_and_the_latest_request_wins(page, lab, tm
         expect_selected(page, index)
     settle(page)
 
-    in_kernel(page, "delay = 1.5; asked.clear()")
+    in_kernel(page, "delay = 1")
+    page.get_by_label("colour by").select_option("absolute")
+    expect(page.locator(".nbdiff-map[data-stale]")).to_have_count(1)
+    settle(page)
+    in_kernel(page, "asked.clear()")
     before, count = (
         page.locator(harness.PAINTED).get_attribute("data-violations"),
         page.locator(".nbdiff-count"),
@@ -162,6 +166,8 @@ def test_a_report_of_an_excerpt_says_which_counts_are_exact(page, show, too_larg
     expect(status).to_contain_text("PASS")
     enter(page, "ulp", "5")
     expect(status).to_contain_text("?none in this report exceeds")
+
+    expect(status).to_contain_text("worst in this report")
 
     page.get_by_role("button", name="Reset").click()
     page.locator(".nbdiff-canvas").press("Enter")

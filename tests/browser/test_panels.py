@@ -159,6 +159,8 @@ def assertion_holds(page, library, **variables):
         (np.float16([1025]), np.float16([1024]), {"rtol": 0}, "atol", "1", "0.9999"),
         (np.int8([[120]]), np.int8([-120, 9]), {"broadcast": True}, "atol", "240", "239"),
         (np.float32([1 + 2**-21]), np.float32([1]), {"ulp": 1}, "ulp", "4", "3"),
+        (np.int8([3]), 1, {"rtol": 0}, "atol", "2", "1"),
+        (np.float32([3e38]), np.float32([-3e38]), {}, "rtol", "2", "1.5"),
         (np.r_[np.nan, 3], np.r_[np.nan, 2], {"equal_nan": True}, "rtol", "0.5", "0.4"),
     ],
 )
@@ -187,6 +189,11 @@ def test_code_is_copied_and_libraries_that_cannot_say_so(page, show, requantize)
     expect(open_tab(page, "Copy as code")).to_contain_text("NumPy cannot express ignore")
     expect(torch.get_by_role("button")).to_be_disabled()
     assert assertion_holds(page, "nbdiff", **requantize)
+
+
+def test_numpy_is_not_asked_to_count_float16_steps(page, show):
+    show(compare(np.float16([60000]), np.float16([-60000]), ulp=3000))
+    expect(open_tab(page, "Copy as code")).to_contain_text("NumPy cannot express ulp")
 
 
 def test_the_keyboard_reaches_everything(page, show):

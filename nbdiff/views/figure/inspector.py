@@ -38,7 +38,7 @@ def draw(figure: Figure, scan: Scan, plane: Plane) -> None:
             box = {"pad": 1, "edgecolor": "none", "facecolor": fill}
             write(figure, left, top - 2, bit, color=ink, bbox=box, family="monospace", gid="bit")
             left += _BIT
-    fields = "Sign, exponent and significand." if row.widths[1] else "Two's complement."
+    fields = "Sign, exponent and significand." if row.widths[1] else "In binary."
     notes = [f"{fields} The bits that differ are marked."]
     if (
         element.before_rounding is not None

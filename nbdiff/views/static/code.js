@@ -34,48 +34,42 @@ function forNbdiff(code, settings) {
   return { code: `${compared}\nassert result.passed, result` };
 }
 
-/**
- * What neither NumPy nor PyTorch has; or else the two arguments, widened where that is needed.
- * @type {(code: CodeFacts, settings: Settings, widen: string, broadcast: string) => {lacks: string[], arrays: string}}
- */
-function peerArguments(code, { ulp, ignore }, widen, broadcast) {
-  const lacks = [
-    ...(ulp === null ? [] : ["ulp"]),
-    ...(ignore.length ? ["ignore"] : []),
-    ...code.peersLack,
-  ];
-  if (code.hugeIntegers) lacks.push("integers above 2**53");
-  const arrays = code.variables.map((name, k) => (code.widen[k] ? name + widen : name)).join(", ");
-  return { lacks, arrays: code.broadcast ? `*${broadcast}(${arrays})` : arrays };
-}
+/** @type {(code: CodeFacts, settings: Settings) => string[]} What neither NumPy nor PyTorch has. */
+const peersLack = (code, { ulp, ignore }) => [
+  ...(ulp === null ? [] : ["ulp"]),
+  ...(ignore.length ? ["ignore"] : []),
+  ...code.peersLack,
+];
 
 /** @type {(code: CodeFacts, settings: Settings) => Assertion} */
 function forNumpy(code, settings) {
   const { rtol, atol, ulp, equal_nan } = settings;
-  const { lacks, arrays } = peerArguments(
-    code,
-    settings,
-    ".astype(np.float64)",
-    "np.broadcast_arrays",
-  );
-  if (lacks.join() === "ulp" && code.numpyCountsSteps && !code.broadcast) {
+  const lacks = peersLack(code, settings);
+  // Beyond 2**23, NumPy's own count may have been rounded or have wrapped around.
+  if (lacks.join() === "ulp" && code.numpyCountsSteps && Number(ulp) < 2 ** 23) {
     if (rtol || atol) return { lacks: ["ulp together with rtol or atol"] };
     return { code: call("np.testing.assert_array_max_ulp", [...code.variables, `maxulp=${ulp}`]) };
   }
   if (lacks.length) return { lacks };
-  const nan = !equal_nan && "equal_nan=False";
-  return { code: call("np.testing.assert_allclose", [arrays, ...tolerances(settings), nan]) };
+  const parts = [code.arrays.NumPy, ...tolerances(settings), !equal_nan && "equal_nan=False"];
+  return { code: call("np.testing.assert_allclose", parts) };
 }
 
 /** @type {(code: CodeFacts, settings: Settings) => Assertion} */
 function forTorch(code, settings) {
-  const { lacks, arrays } = peerArguments(code, settings, ".double()", "torch.broadcast_tensors");
+  const lacks = peersLack(code, settings);
   if (lacks.length) return { lacks };
   const flags = [settings.equal_nan && "equal_nan=True", code.mixedTypes && "check_dtype=False"];
-  return { code: call("torch.testing.assert_close", [arrays, ...tolerances(settings), ...flags]) };
+  return {
+    code: call("torch.testing.assert_close", [
+      code.arrays.PyTorch,
+      ...tolerances(settings),
+      ...flags,
+    ]),
+  };
 }
 
-export const ASSERTIONS = { nbdiff: forNbdiff, NumPy: forNumpy, PyTorch: forTorch };
+const ASSERTIONS = { nbdiff: forNbdiff, NumPy: forNumpy, PyTorch: forTorch };
 
 /** @param {HTMLElement} element */
 async function copyText(element) {

@@ -23,7 +23,6 @@ const PREVIEW_AFTER = 200;
 /** @type {(inspection: Inspection, actions: HTMLElement[]) => Panel} */
 function verdictLine(inspection, actions) {
   const { scene } = inspection;
-  const subject = make("span", "subject");
   const [badge, count, worst] = [
     make("span", "badge"),
     make("div", "count"),
@@ -33,7 +32,7 @@ function verdictLine(inspection, actions) {
     "div",
     "heading",
     {},
-    make("div", "verdict", { role: "status" }, badge, count, subject, worst),
+    make("div", "verdict", { role: "status" }, badge, count, worst),
     ...actions,
   );
   function update() {
@@ -44,14 +43,9 @@ function verdictLine(inspection, actions) {
     const known = totals.stale ? (tooMany ? false : undefined) : passed;
     badge.textContent = badge.dataset.word = known === undefined ? "?" : known ? "PASS" : "FAIL";
     count.textContent = count.title = words;
-    subject.textContent = totals.stale ? "out of date: the kernel is counting…" : scene.subject;
-    worst.textContent = worst.title = worstText(
-      scene,
-      data,
-      judgement,
-      totals,
-      inspection.worst[0],
-    );
+    worst.textContent = worst.title = totals.stale
+      ? "out of date: the kernel is counting…"
+      : worstText(scene, data, judgement, totals, inspection.worst[0]) || scene.subject;
   }
   return { element, update };
 }

@@ -70,7 +70,7 @@ export function heatmap(inspection) {
 
   /** @param {number} cell */
   function whyShown(cell) {
-    if (pooledCount() === 1) return "";
+    if (pooledCount() === 1 || drawn.partial || drawn.stale) return "";
     if (inspection.metric.pools_by_ratio) return " worst in this cell";
     const own = inspection.judgement.marks[drawn.cells.position[cell]];
     const another = drawn.cells.marks[cell] & ~own & Mark.VIOLATION;
@@ -203,6 +203,7 @@ export function heatmap(inspection) {
       pooledCount() > 1
         ? `A cell shows the worst of ${counted(pooledCount())} elements. Slice or zoom in for the others.`
         : "Each cell is one element.";
+    if (drawn.partial) pooling.textContent = "This picture has only the elements in this report.";
   }
 
   function placeCursor() {
@@ -236,7 +237,9 @@ export function heatmap(inspection) {
     const highlights = scene.highlights.filter(({ key }) => view.shown.includes(key));
     const value = measure(data, judgement, metric.key);
     paint(canvas, width, height, { scene, theme, metric, highlights, value, ...drawn });
-    ifChanged([drawn.grid.plane, drawn.grid.region, width], () => labelAxes(width, height));
+    ifChanged([drawn.grid.plane, drawn.grid.region, drawn.partial, width], () =>
+      labelAxes(width, height),
+    );
     placeCursor();
     showTooltip();
   }

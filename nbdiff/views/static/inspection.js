@@ -20,7 +20,7 @@ export class Inspection {
     grid: lastResult(),
     cells: lastResult(),
   };
-  #stepping = false;
+  #stepped = Promise.resolve();
 
   /**
    * @param {Model} model
@@ -98,18 +98,18 @@ export class Inspection {
     return this.view.window ?? wholePlane(this.view.plane);
   }
 
-  /** @type {(most: number[]) => {grid: Grid, cells: Cells, stale?: boolean}} */
+  /** @type {(most: number[]) => {grid: Grid, cells: Cells, stale?: boolean, partial?: boolean}} */
   pooled(most) {
     const { data, settings, metric, judgement, view, source } = this;
     const wanted = layoutOf(view.plane, view.window, source.most ?? most);
-    const { layout, shared, stale } = source.picture(wanted, settings);
+    const { layout, shared, ...state } = source.picture(wanted, settings, metric.key);
     const grid = this.#caches.grid([data.serial, layout], () => makeGrid(layout, data));
     const ranks = this.#caches.severities([data.serial, metric.key, classesOf(settings)], () =>
       severities(data, judgement, metric),
     );
     const key = [data.serial, layout, metric.key, settings];
     const cells = this.#caches.cells(key, () => pool(grid, judgement, ranks, shared));
-    return { grid, cells, stale };
+    return { grid, cells, ...state };
   }
 
   /** @param {Partial<View>} changes */
@@ -198,21 +198,13 @@ export class Inspection {
   }
 
   /** @param {number} step 1 for the next violation by index, -1 for the previous. */
-  async goToViolation(step) {
-    if (this.#stepping) return;
-    this.#stepping = true;
-    try {
-      const found = await this.source.nextViolation(
-        this.focus,
-        step,
-        this.judgement,
-        this.settings,
-      );
-      if (found === null) this.notify("There is no violation to go to.");
-      else this.goTo(found);
-    } catch (error) {
-      this.notify(`The kernel could not answer. ${error}`);
-    }
-    this.#stepping = false;
+  goToViolation(step) {
+    // Each step starts from where the last one ends, however long the kernel takes.
+    this.#stepped = this.#stepped
+      .then(() => this.source.nextViolation(this.focus, step, this.judgement, this.settings))
+      .then((found) =>
+        found === null ? this.notify("There is no violation to go to.") : this.goTo(found),
+      )
+      .catch((error) => this.notify(`The kernel could not answer. ${error}`));
   }
 }

@@ -24,7 +24,7 @@ export function inspector(inspection) {
   const { scene } = inspection;
   const body = make("div", "");
   const element = disclosure("inspector", "Inspector", body, inspection.changed);
-  const fields = scene.layouts[0].widths[1] ? "sign, exponent and significand" : "two’s complement";
+  const fields = scene.layouts[0].widths[1] ? "sign, exponent and significand" : "binary";
   let untouched = true;
 
   function update() {

@@ -101,10 +101,11 @@ export async function kernelSource(ask, scene, first) {
       };
     },
     // Until the next arrives, the last picture stays, judged anew.
-    picture(wanted, settings) {
+    picture(wanted, settings, metric) {
       const [layout] = latest.excerpt.layouts;
       const shared = sharedMarks(latest.excerpt, latest.data, layout, settings);
-      return { layout, shared, stale: !shared || !same(layout, wanted) };
+      const current = same(latest.request, { type: "excerpt", settings, layout: wanted, metric });
+      return { layout, shared, stale: !current };
     },
     tally: (panel, settings) => ({ counts: charts[panel]?.found, caveat: caveat(panel, settings) }),
     frontier: (settings) => ({

@@ -71,7 +71,8 @@ function leastLine(inspection, key) {
       const other = key === "atol" ? "rtol" : "atol";
       least = hull ? leastRound(hull, key, inspection.settings) : undefined;
       words.data = `At ${other}=${roughly(inspection.settings[other])}, all pass from`;
-      use.textContent = least === undefined ? `no ${key}` : `${key}=${exactly(least)}`;
+      use.textContent =
+        least === undefined ? (hull ? `no ${key}` : "–") : `${key}=${exactly(least)}`;
       use.disabled = least === undefined;
     },
   };
@@ -133,7 +134,9 @@ export function passRegion(inspection) {
     ]);
     pinAt(now, x.place(settings.rtol), y.place(settings.atol));
     for (const line of lines) line.show(hull);
-    const why = untested ? "every element is ignored" : "an error is NaN, infinite or masked";
+    const why = untested
+      ? "every element is ignored"
+      : "an error is NaN, masked, or beyond float64";
     note.textContent = [
       hull === null && `There is no frontier: ${why}.`,
       settings.ulp !== null && `Elements within ${settings.ulp} ULP pass anywhere.`,

@@ -87,10 +87,10 @@ export function reportSource(scene, data, excerpt, tallies) {
         atLeast: (marks) => !known(marks) && !othersPass,
       };
     },
-    picture: (layout, settings) => ({
-      layout,
-      shared: sharedMarks(excerpt, data, layout, settings),
-    }),
+    picture(layout, settings) {
+      const shared = sharedMarks(excerpt, data, layout, settings);
+      return { layout, shared, partial: !shared };
+    },
     tally: (panel, settings) => ({
       counts: tallies[panel],
       caveat: same(settings, exported) ? undefined : "The colours are as at the exported settings.",

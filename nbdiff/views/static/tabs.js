@@ -25,7 +25,12 @@ export function tabs(inspection, builders) {
     });
     return handle;
   });
-  const element = make("div", "", {}, make("div", "tabs", { role: "tablist" }, ...handles), body);
+  const { subject } = inspection.scene;
+  const strip = [
+    make("div", "", { role: "tablist" }, ...handles),
+    make("span", "subject", { title: subject }, subject),
+  ];
+  const element = make("div", "", {}, make("div", "tabs", {}, ...strip), body);
 
   function update() {
     const open = builders.findIndex(([key]) => key === inspection.view.panel);

@@ -130,11 +130,12 @@ export function leftOut({ size }, counts) {
 export function worstText(scene, data, judgement, totals, at) {
   if (at === undefined) return "";
   const ratio = judgement.ratio[at];
+  const among = totals.atLeast?.(Mark.VIOLATION) ? " in this report" : "";
   if (ratio === 0 && judgement.error[at] === 0) {
-    return `no element differs${totals.count(Mark.IGNORED) ? " but for ignored ones" : ""}`;
+    return `no element${among} differs${totals.count(Mark.IGNORED) ? " but for ignored ones" : ""}`;
   }
   const parts = valueTexts(scene, data, at).map((value, side) => `${scene.names[side]} ${value}`);
   if (Number.isFinite(data.ulps[at])) parts.push(`${stepsText(data.ulps[at])} ULP`);
   if (Number.isFinite(ratio)) parts.push(`${ratioText(ratio)}x the allowance`);
-  return `worst ${indexText(data.positions?.[at] ?? at, scene.shape)}: ${parts.join(", ")}`;
+  return `worst${among} ${indexText(data.positions?.[at] ?? at, scene.shape)}: ${parts.join(", ")}`;
 }

@@ -138,10 +138,8 @@ interface CodeFacts {
   options: string[];
   unrounded: boolean;
   peersLack: string[];
-  broadcast: boolean;
-  widen: boolean[];
+  arrays: Record<string, string>;
   mixedTypes: boolean;
-  hugeIntegers: boolean;
   numpyCountsSteps: boolean;
 }
 
@@ -238,10 +236,12 @@ interface Source {
   /** Fetch whatever is out of date. */
   sync?(settings: Settings, view: View, done: () => void, complain: (why: string) => void): void;
   totals(settings: Settings, held: Judgement): Totals;
+  /** It is partial if a cell's worst element may be one that is not held. */
   picture(
     wanted: Layout,
     settings: Settings,
-  ): { layout: Layout; shared?: Uint8Array; stale?: boolean };
+    metric: string,
+  ): { layout: Layout; shared?: Uint8Array; stale?: boolean; partial?: boolean };
   tally(panel: string, settings: Settings, held: Judgement): { counts?: any[]; caveat?: string };
   frontier(settings: Settings, held: Judgement): { hull?: Hull; caveat?: string };
   nextViolation(
