@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,6 +10,9 @@ from typing import TYPE_CHECKING, Any, NoReturn, Unpack
 
 import numpy as np
 
+from nbdiff.analysis.advice import Suggestion
+from nbdiff.analysis.explanation import explain
+from nbdiff.analysis.findings import Diagnosis
 from nbdiff.core.arithmetic import BoolArray, FloatArray
 from nbdiff.core.errors import InputError
 from nbdiff.core.least import least
@@ -57,7 +61,8 @@ def compare(actual: Source, expected: Source, **options: Unpack[Options]) -> Com
         where: A boolean mask of the elements to judge. The rest count as ignored.
         uncertainty: An extra allowance per element.
         names: Labels of the two sides.
-        inputs, baseline, finite_difference: Evidence about the cause. No verdict depends on it.
+        inputs, baseline, finite_difference: Evidence for ``diagnose``: the operator's input, a
+            trusted result in the same precision, and whether ``actual`` is a finite difference.
 
     Raises:
         InputError: If the arrays or options cannot be used.
@@ -151,6 +156,21 @@ class Comparison:
     def stats(self) -> pd.DataFrame:
         """Tabulate statistics of the error, over the finite pairs that are not ignored."""
         return tables.statistics_table(self._scan)
+
+    def diagnose(self) -> Diagnosis:
+        """Say whether the difference is rounding noise or a defect, and why.
+
+        The result has a ``verdict`` ("pass", "noise", "defect" or "unsure"), the main ``cause``,
+        and ``findings``. Noise means only that the error is consistent with rounding.
+        """
+        return explain(self._scan)[0]
+
+    def suggest(self) -> Suggestion:
+        """Return the remedy: ``options`` for ``replace``, ``code`` to paste, and the ``reason``.
+
+        ``options`` is None unless the verdict is noise that a tolerance can take care of.
+        """
+        return copy.deepcopy(explain(self._scan)[1])
 
     def min_atol(self) -> float:
         """Return the least ``atol`` that passes, with the other settings held.

@@ -27,7 +27,8 @@ from nbdiff.views.text import printable
 Source = ArrayLike | os.PathLike[str]
 _DEFAULT_NAMES = ("actual", "expected")
 _DEFAULT_BOUNDARY = 0.01
-PAIR_OPTIONS = {"names", "broadcast", "precision", "unrounded", "where", "uncertainty", "baseline"}
+PAIR_OPTIONS = {"names", "broadcast", "precision", "unrounded", "where", "uncertainty"}
+PAIR_OPTIONS |= {"inputs", "baseline", "finite_difference"}
 
 
 class Options(TypedDict, total=False):
@@ -88,7 +89,7 @@ def make_pair(actual: Operand, expected: Operand, options: Mapping[str, Any]) ->
         given = options.get(name)
         return None if given is None else _fitted(given, shape, name, may_broadcast)
 
-    per_element("baseline", broadcast)
+    inputs = options.get("inputs")
     pair = Pair(
         actual=replace(shapes.stretch(actual, shape), format=actual_format),
         expected=replace(shapes.stretch(expected, shape), format=expected_format),
@@ -97,6 +98,9 @@ def make_pair(actual: Operand, expected: Operand, options: Mapping[str, Any]) ->
         unrounded=per_element("unrounded", broadcast),
         where=per_element("where", may_broadcast=True),
         uncertainty=per_element("uncertainty", may_broadcast=True),
+        inputs=inputs.values if inputs and inputs.values.shape == shape else None,
+        baseline=per_element("baseline", broadcast),
+        finite_difference=options.get("finite_difference", False),
         broadcast=actual.values.shape != expected.values.shape,
     )
     _check_uncertainty(pair)

@@ -35,6 +35,9 @@ class Pair:
     unrounded: Array | None = None
     where: BoolArray | None = None
     uncertainty: Array | None = None
+    inputs: Array | None = None  # left out unless it has one value per element
+    baseline: Array | None = None
+    finite_difference: bool = False
     broadcast: bool = False  # whether the two came in different shapes
 
     @property

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
+import sys
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from nbdiff.core.formats import NumberFormat, format_of
@@ -34,14 +34,16 @@ class Layout:
         name, dtype = number_format.name, number_format.dtype
         if name == "bool":
             return cls(name, (0, 0, 1))
+        # ml_dtypes is slow to import, and is there already if the type is one of its own.
+        library = sys.modules.get("ml_dtypes", np)
         if number_format.kind == "integer":
-            whole = ml_dtypes.iinfo(dtype)  # type: ignore[no-untyped-call]
+            whole = library.iinfo(dtype)
             signed = int(whole.min < 0)
             return cls(name, (signed, 0, whole.bits - signed))
         fraction = number_format.significand_bits - 1
         if dtype is None:  # TF32 is a float32 that has lost the end of its significand
             return cls(name, (1, 8, fraction), -126, (2 - 2**-fraction) * 2**127, True, True, True)
-        info = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
+        info = library.finfo(dtype)
         infinity, zero = np.array([np.inf, -0.0]).astype(dtype).astype(np.float64).tolist()
         return cls(
             name,

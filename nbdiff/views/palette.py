@@ -40,6 +40,7 @@ LIGHT = Theme(
         "boundary": "#54169c",
         "near_tie": "#54169c",
         "nonfinite": "#000000",
+        "finding": "#0a8f6f",
     },
     ramps={
         "calm": ("#f4f4f3", "#bcbcba"),
@@ -58,6 +59,7 @@ DARK = Theme(
         "boundary": "#cfa9ff",
         "near_tie": "#cfa9ff",
         "nonfinite": "#ffffff",
+        "finding": "#3ddcb0",
     },
     ramps={
         "calm": ("#242425", "#565658"),

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from nbdiff.analysis.explanation import explain
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.formats import format_of
 from nbdiff.core.pair import Pair
 from nbdiff.core.rule import Judged
 from nbdiff.core.scan import Scan
-from nbdiff.views import assertions, bits, metrics, palette, text
+from nbdiff.views import assertions, bits, controls, metrics, palette, text
 from nbdiff.views.charts import Charts
 from nbdiff.views.plane import Plane
 
@@ -46,6 +47,7 @@ def describe(scan: Scan, charts: Charts) -> dict[str, Any]:
         "hasUncertainty": pair.uncertainty is not None,
         "unrounded": _source_of_unrounded(pair),
         "layouts": [asdict(layout) for layout in bits.layouts(pair)],
+        "diagnosis": diagnosis(scan),
         "code": assertions.describe(scan),
         "charts": {
             "region": [asdict(axis) for axis in charts.region],
@@ -68,6 +70,23 @@ def describe(scan: Scan, charts: Charts) -> dict[str, Any]:
             "window": None,
             "shown": [highlight.key for highlight in highlights if highlight.shown],
         },
+    }
+
+
+def diagnosis(scan: Scan) -> dict[str, Any]:
+    found, suggestion = explain(scan)
+    return {
+        "settings": controls.values(scan),
+        "findings": [
+            {
+                "verdict": x.verdict,
+                "cause": x.cause,
+                "evidence": x.evidence,
+                "scope": asdict(x._scope),
+            }
+            for x in found.findings
+        ],
+        "suggestion": None if scan.passed else asdict(suggestion),
     }
 
 

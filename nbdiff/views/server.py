@@ -40,6 +40,8 @@ class Server:
                 deciding = Frontier.of(scan).positions
                 # With nothing to decide, any one element gives the columns their types.
                 return {}, scene.columns_of(scan.gather(deciding if len(deciding) else np.r_[0]))
+            case "diagnosis":
+                return {"diagnosis": scene.diagnosis(scan)}, {}
             case "violation":
                 return {"position": scan.next_violation(request["from"], request["step"])}, {}
             case _:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from nbdiff.analysis.explanation import explain
 from nbdiff.analysis.statistics import statistics
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.blocks import index_of, read
@@ -81,8 +82,20 @@ def as_json(scan: Scan) -> dict[str, Any]:
         },
         "worst": [dict(zip(columns, row, strict=True)) for row in rows],
         "stats": statistics(scan),
+        **explanation(scan),
     }
     return {key: _strict(value) for key, value in found.items()}
+
+
+def explanation(scan: Scan) -> dict[str, Any]:
+    diagnosis, suggestion = explain(scan)
+    findings = [
+        {"verdict": x.verdict, "cause": x.cause, "evidence": x.evidence} for x in diagnosis.findings
+    ]
+    return {
+        "diagnosis": {"verdict": diagnosis.verdict, "cause": diagnosis.cause, "findings": findings},
+        "suggestion": asdict(suggestion),
+    }
 
 
 def _worst_columns(scan: Scan, count: int) -> dict[str, Array]:

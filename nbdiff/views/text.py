@@ -7,6 +7,7 @@ from decimal import ROUND_HALF_UP, Context
 
 import numpy as np
 
+from nbdiff.analysis.explanation import explain
 from nbdiff.core.pair import Pair
 from nbdiff.core.rule import Judged, Mark
 from nbdiff.core.scan import Scan
@@ -132,6 +133,11 @@ def summary(scan: Scan) -> str:
     found = scan.summary
     apart = {"NaN": found.nan, "infinite": found.infinite, "masked": found.masked}
     lines.append(_counts("counted apart", apart))
+    diagnosis, suggestion = explain(scan)
+    if diagnosis.findings:
+        lines.append(str(diagnosis))
+    if not scan.passed:
+        lines.append(f"{'next' if suggestion.options is None else 'try '}  {suggestion}")
     return "\n".join(filter(None, lines))
 
 

@@ -15,6 +15,7 @@ from nbdiff.views.figure import heatmap
 from nbdiff.views.plane import Grid, Plane
 from nbdiff.views.pooling import Cells, pool
 from tests.hard_pairs import COMMON, DTYPES, hard_pair, hard_tolerance
+from tests.synthetic import failing_cases
 
 # Numbers return as text, because JSON has no infinity.
 JUDGE = """
@@ -38,6 +39,8 @@ window.inBrowser = async (json) => {
     values: Array.from(data.flags, (_, at) => valueTexts(scene, data, at)),
     bits: Array.from(data.flags, (_, at) => bitRows(scene, data, at)),
     tallies: ["magnitude", "histograms", "profiles"].map((x) => tally(scene, x, data, judgement)),
+    scopes: scene.diagnosis.findings.map(({ scope }) =>
+      [...data.flags.keys()].map(coveredBy(scope, scene.shape, data, judgement))),
     least: hull && ["rtol", "atol"].map((key) => leastRound(hull, key, settings)),
   };
   if (view) {
@@ -129,6 +132,13 @@ def test_the_rule_and_its_wording(in_browser, names):
         assert found["worstText"] == (text.worst_element(scan) or "")
         rows = [[row._asdict() for row in bits.rows(block.part(np.r_[at]))] for at in range(60)]
         assert found["bits"] == json.loads(json.dumps(rows))
+
+
+def test_the_elements_of_a_finding(in_browser):
+    for _, _, result in failing_cases(range(60)):
+        if result.size < 3000:
+            masks = [finding.mask().ravel().tolist() for finding in result.diagnose().findings]
+            assert in_browser(result._scan)["scopes"] == masks
 
 
 @pytest.mark.parametrize("shape", [(), (333,), (3, 1, 150, 2)], ids=str)

@@ -115,7 +115,7 @@ def test_zoom_and_pan(page, show, noisy):
     assert index_at_centre() == pytest.approx((row, column + 19), abs=1)
     page.keyboard.press("ArrowDown")
     assert index_at_centre()[0] == row + 7
-    page.get_by_role("button", name="All").click()
+    page.get_by_role("button", name="All", exact=True).click()
     expect(page.locator(".nbdiff-caption")).to_contain_text("the worst of")
 
 

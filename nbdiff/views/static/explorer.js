@@ -3,6 +3,7 @@
 import { codePanel } from "./code.js";
 import { density } from "./density.js";
 import { selectionPanel, worstTable } from "./details.js";
+import { diagnosisPanel } from "./diagnosis.js";
 import { css, make } from "./dom.js";
 import { heatmap } from "./heatmap.js";
 import { histograms } from "./histograms.js";
@@ -114,7 +115,7 @@ export function mountExplorer(parent, model, scene, source, actions) {
   const inspection = new Inspection(model, scene, source, schedule, notify);
   const panels = [
     verdictLine(inspection, actions),
-    ...(scene.size ? [tabs(inspection, PANELS)] : []),
+    ...(scene.size ? [diagnosisPanel(inspection), tabs(inspection, PANELS)] : []),
   ];
   const [heading, ...rest] = panels.map((panel) => panel.element);
   const coverage = make("div", "coverage", {}, source.coverage ?? "");

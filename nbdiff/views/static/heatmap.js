@@ -7,6 +7,7 @@ import { measure } from "./measures.js";
 import { lastResult } from "./memo.js";
 import { paint } from "./paint.js";
 import { Mark } from "./rule.js";
+import { cellsHolding, coveredBy } from "./scope.js";
 import { counted } from "./text.js";
 
 const MAP_HEIGHT = 340;
@@ -236,7 +237,9 @@ export function heatmap(inspection) {
     element.toggleAttribute("data-stale", Boolean(drawn.stale));
     const highlights = scene.highlights.filter(({ key }) => view.shown.includes(key));
     const value = measure(data, judgement, metric.key);
-    paint(canvas, width, height, { scene, theme, metric, highlights, value, ...drawn });
+    const spotlit =
+      view.scope && cellsHolding(drawn.grid, coveredBy(view.scope, scene.shape, data, judgement));
+    paint(canvas, width, height, { spotlit, scene, theme, metric, highlights, value, ...drawn });
     ifChanged([drawn.grid.plane, drawn.grid.region, drawn.partial, width], () =>
       labelAxes(width, height),
     );

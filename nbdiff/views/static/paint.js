@@ -4,6 +4,8 @@ import { clamp, css } from "./dom.js";
 import { orExtreme } from "./measures.js";
 import { Mark } from "./rule.js";
 
+const VEIL = 0.85; // of the paper's colour, over the cells that a chosen finding is not about
+
 /**
  * @typedef {object} Picture
  * @property {Scene} scene
@@ -13,6 +15,7 @@ import { Mark } from "./rule.js";
  * @property {Grid} grid
  * @property {Cells} cells
  * @property {(at: number) => number} value
+ * @property {Uint8Array} [spotlit] The cells of the chosen finding.
  */
 
 /** @type {(band: Band, theme: Theme) => (value: number) => Rgb} */
@@ -28,7 +31,7 @@ function colourScale({ low, high, log, ramp }, theme) {
  * One pixel per cell. Ignored cells stay clear, to show the stripes behind the canvas.
  * @type {(picture: Picture, roomy: boolean) => ImageData}
  */
-export function cellImage({ theme, metric, highlights, grid, cells, value }, roomy) {
+export function cellImage({ theme, metric, highlights, grid, cells, value, spotlit }, roomy) {
   const image = new ImageData(grid.columns, grid.rows);
   const pixels = image.data;
   const passing = colourScale(metric.bands[0], theme);
@@ -49,6 +52,8 @@ export function cellImage({ theme, metric, highlights, grid, cells, value }, roo
         if (marks & mark)
           level += (violates && !roomy ? 1 : tint) * (theme.colours[key][channel] - level);
       }
+      if (spotlit?.[cell] && !violates) level = (level + theme.colours.finding[channel]) / 2;
+      else if (spotlit && !spotlit[cell]) level += VEIL * (theme.paper[channel] - level);
       pixels[4 * cell + channel] = level;
     }
     pixels[4 * cell + 3] = marks & Mark.IGNORED ? 0 : 255;
@@ -60,6 +65,7 @@ export function cellImage({ theme, metric, highlights, grid, cells, value }, roo
 const GLYPH_PATHS = {
   square: "M-6-6h12v12h-12z",
   ring: "M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0",
+  halo: "M-13 0a13 13 0 1 0 26 0a13 13 0 1 0-26 0",
   diamond: "M0-4.5L4.5 0L0 4.5L-4.5 0z",
   hollow_diamond: "M0-4L4 0L0 4L-4 0z",
   cross: "M-3.5-3.5l7 7m0-7l-7 7",
@@ -67,7 +73,7 @@ const GLYPH_PATHS = {
 
 /**
  * Draw a glyph at each point, with a rim that sets it off from any colour under it.
- * @type {(context: CanvasRenderingContext2D, highlight: Highlight, theme: Theme, points: number[][]) => void}
+ * @type {(context: CanvasRenderingContext2D, highlight: Pick<Highlight, "glyph" | "key" | "mark">, theme: Theme, points: number[][]) => void}
  */
 export function drawGlyphs(context, { glyph, key, mark }, theme, points) {
   const path = new Path2D(GLYPH_PATHS[glyph]);
@@ -102,7 +108,7 @@ export function freshContext(canvas, width, height) {
 
 /** @type {(canvas: HTMLCanvasElement, width: number, height: number, picture: Picture) => void} */
 export function paint(canvas, width, height, picture) {
-  const { scene, theme, metric, grid, cells } = picture;
+  const { scene, theme, metric, grid, cells, spotlit } = picture;
   const [cellWidth, cellHeight] = [width / grid.columns, height / grid.rows];
   const roomy = Math.min(cellWidth, cellHeight) >= scene.glyphCell;
   const small = Object.assign(document.createElement("canvas"), {
@@ -121,6 +127,20 @@ export function paint(canvas, width, height, picture) {
   }
 
   const notable = Mark.VIOLATION | Mark.IGNORED | Mark.NONFINITE;
+  // A few cells would be lost in the veil.
+  const lit =
+    spotlit && !roomy && spotlit.reduce((sum, on) => sum + on, 0) <= scene.rare ? spotlit : [];
+  const rings = [...lit].flatMap((on, cell) =>
+    on
+      ? [
+          [
+            ((cell % grid.columns) + 0.5) * cellWidth,
+            (Math.floor(cell / grid.columns) + 0.5) * cellHeight,
+          ],
+        ]
+      : [],
+  );
+  drawGlyphs(context, { glyph: "halo", key: "finding", mark: 0 }, theme, rings);
   for (const highlight of picture.highlights) {
     const outlined = roomy && highlight.mark === Mark.VIOLATION;
     if (outlined && metric.bands.length > 1) continue; // the colour already says it
@@ -128,7 +148,8 @@ export function paint(canvas, width, height, picture) {
     const centres = [];
     for (let cell = 0; cell < cells.marks.length && centres.length <= most; cell++) {
       const marks = cells.marks[cell];
-      if (!(marks & highlight.mark) || !(roomy || marks & notable)) continue;
+      if (spotlit?.[cell] === 0 || !(marks & highlight.mark) || !(roomy || marks & notable))
+        continue;
       const [row, column] = [Math.floor(cell / grid.columns), cell % grid.columns];
       centres.push([(column + 0.5) * cellWidth, (row + 0.5) * cellHeight]);
     }

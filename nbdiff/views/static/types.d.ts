@@ -103,6 +103,8 @@ interface View {
   shown: string[];
   /** The position of the element that was clicked. */
   chosen?: number;
+  /** The elements of the finding that was chosen. */
+  scope?: Scope;
 }
 
 interface Axis {
@@ -143,7 +145,23 @@ interface CodeFacts {
   numpyCountsSteps: boolean;
 }
 
+/** Some of the elements that differ (analysis/findings.py). */
+interface Scope {
+  marks: number;
+  boxes: [number, number[][]][][];
+  positions: number[];
+  magnitudes: [number, number | null];
+  least_error: number;
+}
+
+interface Diagnosis {
+  settings: Settings;
+  findings: { verdict: string; cause: string; evidence: string; scope: Scope }[];
+  suggestion: { options: Record<string, any> | null; code: string; reason: string } | null;
+}
+
 interface Scene {
+  diagnosis: Diagnosis;
   shape: number[];
   size: number;
   hasUncertainty: boolean;
@@ -235,6 +253,8 @@ interface Source {
   coverage?: string;
   /** Fetch whatever is out of date. */
   sync?(settings: Settings, view: View, done: () => void, complain: (why: string) => void): void;
+  /** Left out where there is no kernel. */
+  diagnose?(settings: Settings): Promise<Diagnosis>;
   totals(settings: Settings, held: Judgement): Totals;
   /** It is partial if a cell's worst element may be one that is not held. */
   picture(

@@ -44,6 +44,8 @@ async function open(model, el) {
   const source = reply.whole
     ? wholeSource(scene, completeData(scene.kind, columns))
     : await kernelSource((request) => ask(model, request), scene, readSettings(model));
+  source.diagnose = async (settings) =>
+    (await ask(model, { type: "diagnosis", settings })).reply.diagnosis;
   const exporter = button("Export", "Download this explorer as one HTML file", async () => {
     const { settings, view } = explorer.inspection;
     exporter.disabled = true;

@@ -1,0 +1,128 @@
+"""The remedy that goes with a diagnosis."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nbdiff.analysis.causes.rounding import precision_of
+from nbdiff.analysis.findings import Diagnosis, number, percent
+from nbdiff.analysis.study import HIDDEN, Study
+from nbdiff.core.frontier import Frontier
+from nbdiff.core.rule import Mark
+from nbdiff.core.settings import IGNORABLE
+
+# The largest of n normal errors varies by a few tenths from run to run.
+HEADROOM = 2
+_ROUND = (1, 1.5, 2, 3, 5, 7, 10)
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """``options`` are for ``replace``, or None where no tolerance is the remedy."""
+
+    options: dict[str, Any] | None
+    code: str  # the options as keyword arguments; a comment if there are none
+    reason: str
+
+    def __str__(self) -> str:
+        return self.reason if self.options is None else f"{self.code}. {self.reason}"
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        printer.text(str(self))
+
+
+@np.errstate(all="ignore")
+def suggest(diagnosis: Diagnosis, study: Study | None) -> Suggestion:
+    if diagnosis.verdict == "pass":
+        return _no_tolerance(f"It passes as it is. {diagnosis._next_step}".strip())
+    if study is None or diagnosis.verdict == "unsure":
+        return _no_tolerance(diagnosis._next_step)
+    if diagnosis.verdict == "defect":
+        return _no_tolerance(f"No tolerance is the remedy. {diagnosis._next_step}")
+    if diagnosis.cause == "finite_difference":
+        return _no_tolerance(f"Fix the check, not the tolerance. {diagnosis._next_step}")
+    if diagnosis.cause == "rounding_boundary":
+        # Ignoring every element would fail, since nothing would be tested.
+        can_ignore = study.ties_known and study.scan.count(Mark.BOUNDARY) < study.scan.judged
+        return _ignore_ties(study) if can_ignore else _one_step(study)
+    return _tolerances(study, diagnosis.cause == "near_zero")
+
+
+def _ignore_ties(study: Study) -> Suggestion:
+    settings = study.scan.settings
+    ignore = tuple(x for x in IGNORABLE if x in (*settings.ignore, "boundary"))
+    reason = (
+        f"It excuses only one step, within {number(settings.boundary)} steps of a tie, and still "
+        f"fails any other off-by-one; {'atol=1' if study.integer else 'ulp=1'} would not."
+    )
+    return _with_options({"ignore": ignore if len(ignore) > 1 else ignore[0]}, reason)
+
+
+def _one_step(study: Study) -> Suggestion:
+    tolerance = study.scan.settings.tolerance
+    size = "" if study.integer else f" (up to {percent(2 * study.roundoff)})"
+    reason = f"A bug of one step{size} would get through, and none larger than before."
+    if not study.ties_known:
+        reason += ' With unrounded=, ignore="boundary" is tighter.'
+    return _with_options({"rtol": tolerance.rtol, "atol": tolerance.atol, "ulp": 1}, reason)
+
+
+def _tolerances(study: Study, keep_rtol: bool) -> Suggestion:
+    """Of the tolerances that pass with headroom, take the one that allows a typical value least."""
+    scan, now = study.scan, study.scan.settings.tolerance
+    frontier = Frontier.of(scan.under(ulp=None))
+    if frontier.obstacle is not None:
+        return _no_tolerance("The errors overflow float64. Compare smaller values.")
+    corners, typical = frontier.corners() * HEADROOM, study.typical * study.unit
+
+    def atol_for(rtol: float) -> float:
+        return _round_up(float(np.interp(rtol, corners[:, 0], corners[:, 1])))
+
+    def allowance(rtol: float) -> float:
+        return rtol + atol_for(rtol) / typical
+
+    # Another precision would move the ties, and widen each of the steps allowed.
+    name = None if keep_rtol or "boundary" in scan.settings.ignore else precision_of(study)
+    # Below the format's own rounding, an rtol would not survive larger values in another run.
+    least = _round_up(
+        HEADROOM * (2.0 ** -HIDDEN[name].significand_bits if name else study.roundoff)
+    )
+    rtol = min(
+        {least, *(max(least, _round_up(x)) for x in corners[:, 0])}, key=lambda x: (allowance(x), x)
+    )
+    if keep_rtol and now.rtol >= least and allowance(now.rtol) <= max(1e-3, 2 * allowance(rtol)):
+        rtol = now.rtol
+    options: dict[str, Any] = {"rtol": rtol, "atol": atol_for(rtol)}
+    if not all(map(math.isfinite, options.values())):
+        return _no_tolerance("The errors overflow float64. Compare smaller values.")
+    if name:
+        options = {"precision": name} | options | ({} if now.ulp is None else {"ulp": None})
+    everywhere = rtol + options["atol"] / (float(study.magnitude.max()) * study.unit)
+    reason = (
+        f"That is at least {HEADROOM} times the error seen. A bug could still get through if it "
+        f"scales every value by under {percent(everywhere)}, or moves one typical value "
+        f"({number(typical, 2)}) by under {percent(allowance(rtol))}."
+    )
+    return _with_options(options, reason)
+
+
+def _round_up(value: float) -> float:
+    if not 0 < value < math.inf:
+        return value
+    power = math.floor(math.log10(value))
+    return next(x for digit in (*_ROUND, 20) if (x := float(f"{digit}e{power}")) >= value)
+
+
+def _with_options(options: dict[str, Any], reason: str) -> Suggestion:
+    written = (
+        f"{name}={value!r}".replace("'", '"').removesuffix(".0") for name, value in options.items()
+    )
+    return Suggestion(options, ", ".join(written), reason)
+
+
+def _no_tolerance(reason: str) -> Suggestion:
+    return Suggestion(None, f"# {reason}", reason)

@@ -1,0 +1,192 @@
+"""Error that is far larger in some places than in the rest."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from nbdiff.analysis.findings import Box, Clue, Scope, Span, number
+from nbdiff.analysis.study import OUTLIER, Study, count, median, per_slice, rms
+from nbdiff.core.arithmetic import Array, BoolArray, FloatArray
+
+_STANDS_OUT = 2.5  # times the usual slice's error
+_LEAST_PER_GROUP = 8
+_SPANS_NAMED = 3
+_GAP = 4  # normal noise never leaves such a gap under its largest value, and heavy tails do
+_FAR = 20  # deviations; a product of normal variables gets this far once in a billion
+
+
+class Region(NamedTuple):
+    inside: BoolArray
+    clue: Clue
+
+
+def region(study: Study) -> Region | None:
+    """Find the rows, the border or the tile where the error is."""
+    excess = np.log1p(np.abs(study.score))  # so that no single element decides for its slice
+    outliers = np.abs(study.score) > OUTLIER
+    flagged = {
+        k: bad for k in range(len(study.axes)) if (bad := _bad_slices(study, excess, k)).any()
+    }
+    shapes = [
+        [flagged],
+        *([{k: bad}] for k, bad in flagged.items()),
+        [{k: bad} for k, bad in flagged.items()],
+    ]
+    options = [boxes for boxes in shapes if flagged]
+    if box := _dense_box(study, outliers):
+        options.append([box])
+    weight = excess * (outliers if outliers.any() else 1)
+    found: list[tuple[float, int, int, list[dict[int, BoolArray]], BoolArray]] = []
+    for boxes in options:
+        inside = np.any([_members(study, box) for box in boxes], axis=0) & study.active
+        members = count(inside)
+        covered = (
+            weight[inside].sum() / weight.sum() if outliers.any() else float(len(boxes[0]) == 1)
+        )
+        if 1 < members <= 0.8 * count(study.active) and (covered >= 0.8 or _clear(study, inside)):
+            found.append((-round(covered, 1), members, len(found), boxes, inside))
+    if not found:
+        return None
+    *_, boxes, inside = min(found)
+    rest = study.active & ~inside
+    within, without = (rms(study.error[part]) * study.unit for part in (inside, rest))
+    place = _describe(study, boxes)
+    evidence = f"the error is {number(within, 2)} {place}, and {number(without, 2)} elsewhere"
+    if study.baseline_error is not None:
+        # A trusted result that is as bad there shows that the place is merely hard.
+        times = within / (rms(study.baseline_error[inside]) * study.unit or 1e-300)
+        if times < 2:
+            return None
+        evidence += f"; that is {number(times, 2)} times the baseline's there" * (times < 1e9)
+    scope = Scope(boxes=tuple(_spans(study, box) for box in boxes))
+    size = rms(study.error[inside]) / (study.rms or 1e-150)
+    # Harmless rows can be several times worse for their size, but then hardly in absolute terms.
+    if within < _STANDS_OUT * without and median(np.abs(study.score[inside])) < OUTLIER:
+        step = f"Give baseline=, a trusted result in the same precision, or look {place}."
+        return Region(inside, Clue("unsure", "localized", f"{evidence}.", step, scope, size))
+    return Region(
+        inside, Clue("defect", "localized", f"{evidence}.", f"Look {place}.", scope, size)
+    )
+
+
+def _clear(study: Study, inside: BoolArray) -> bool:
+    """A weak region need not hold the outliers, if all of it is worse."""
+    return median(np.abs(study.score[inside])) > _STANDS_OUT / 2 and count(inside) >= 32
+
+
+def _bad_slices(study: Study, excess: FloatArray, axis: int) -> BoolArray:
+    """Mark the slices that stand out, alone or else in runs."""
+    totals, counts = (per_slice(x, axis).ravel() for x in (excess, study.active))
+    if study.two_populations:
+        share = per_slice(np.abs(study.score) > OUTLIER, axis).ravel() / np.maximum(counts, 1)
+        return np.asarray(
+            (share > 0.5) & ((share > 0.5) | (share < 0.05)).all() & (share < 0.05).any()
+        )
+    for run in (4**power for power in range(12)):
+        starts = np.arange(0, len(totals), run)
+        if len(starts) < (3 if run == 1 else 8):
+            break
+        total, members = np.add.reduceat(totals, starts), np.add.reduceat(counts, starts)
+        usable = members >= _LEAST_PER_GROUP
+        if count(usable) < 3:
+            continue
+        level = total / np.maximum(members, 1)
+        usual = median(level[usable])
+        # Slices differ by chance, and by nature: the spread among them shows how much.
+        chance = np.sqrt(max(usual, 0.1) * 0.3 / np.maximum(members, 1))
+        spread = np.maximum(1.48 * median(np.abs(level[usable] - usual)), chance)
+        size = np.expm1(level)
+        bad = usable & (level > usual + OUTLIER * spread)
+        bad &= (size > _STANDS_OUT * math.expm1(usual)) & (size > 0.6)
+        if bad.any():
+            # Once a place is known, its neighbours need less proof.
+            near = level > (usual + level[bad].min()) / 2
+            groups = np.cumsum(~near)
+            bad |= near & np.isin(groups, groups[bad])
+            return np.repeat(bad, run)[: len(totals)]
+    return np.zeros(len(totals), bool)
+
+
+def _dense_box(study: Study, outliers: BoolArray) -> dict[int, BoolArray] | None:
+    """The smallest box around the outliers, if they fill much of it."""
+    box = {}
+    for axis in range(len(study.axes)):
+        hit = np.flatnonzero(per_slice(outliers, axis))
+        if len(hit) and hit[-1] - hit[0] + 1 < 0.8 * outliers.shape[axis]:
+            box[axis] = np.isin(np.arange(outliers.shape[axis]), range(hit[0], hit[-1] + 1))
+    members = count(outliers)
+    dense = box and members >= max(4, count(_members(study, box) & study.active) / 5)
+    return box if dense else None
+
+
+def _members(study: Study, box: dict[int, BoolArray]) -> BoolArray:
+    inside = np.ones(study.error.shape, bool)
+    for axis, chosen in box.items():
+        inside &= chosen.reshape([-1 if k == axis else 1 for k in range(inside.ndim)])
+    return inside
+
+
+def _spans(study: Study, box: dict[int, BoolArray]) -> Box:
+    def along(index: Array, chosen: BoolArray) -> tuple[Span, ...]:
+        edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
+        return tuple((int(index[first]), int(index[end - 1])) for first, end in edges)
+
+    return tuple((study.axes[k], along(study.indices[k], chosen)) for k, chosen in box.items())
+
+
+def _describe(study: Study, boxes: list[dict[int, BoolArray]]) -> str:
+    def along(axis: int, spans: tuple[Span, ...]) -> str:
+        named = [str(a) if a == b else f"{a} to {b}" for a, b in spans[:_SPANS_NAMED]]
+        more = f" and {len(spans) - _SPANS_NAMED} more" * (len(spans) > _SPANS_NAMED)
+        return f"{', '.join(named)}{more} of axis {axis}"
+
+    parts = [" by ".join(along(*part) for part in _spans(study, box)) for box in boxes]
+    return f"at {'about ' * study.sampled}{' and at '.join(parts)}"
+
+
+def outliers(study: Study, among: BoolArray) -> Clue | None:
+    """Find scattered elements that the noise of the others does not reach."""
+    score = np.abs(study.score) * among
+    ranked = np.sort(score[score > OUTLIER / 2])[::-1]
+    if not len(ranked) or ranked[0] <= (OUTLIER if study.integer else 2 * OUTLIER):
+        return None
+    below = np.r_[ranked[1:], OUTLIER / 2]
+    gaps = np.where(ranked > OUTLIER, ranked / below, 0)
+    # A gap above ordinary noise is proof. In a heavy tail, it must be huge.
+    clean = (gaps >= _GAP) & ((below <= 2 * OUTLIER) | (gaps >= 100))
+    many = count(ranked > 100 * OUTLIER) > count(ranked > OUTLIER) / 2
+    proven = bool(clean.any() or many or study.integer)
+    if not proven and ranked[0] <= _FAR:
+        return None
+    bad = score >= ranked[np.flatnonzero(clean)[-1]] if clean.any() else score > OUTLIER
+    at = int(score.argmax())
+    rest = among & study.active & ~bad
+    if not rest.any():
+        return None
+    if study.baseline_error is not None and rms(study.error[bad]) < 2 * rms(
+        study.baseline_error[bad]
+    ):
+        return None
+    how_many, where = len(np.unique(study.positions[bad])), study.index(at)
+    error, usual = abs(study.error.flat[at]) * study.unit, rms(study.error[rest]) * study.unit
+    others = f"the others are off by about {number(usual, 2)}" if usual else "the others agree"
+    if how_many == 1:
+        evidence = f"element {where} is off by {number(error, 2)}, where {others}."
+    else:
+        evidence = (
+            f"there are outliers in {study.how_many(bad)}: {where} is off by "
+            f"{number(error, 2)}, where {others}."
+        )
+    size = float(abs(study.error.flat[at]) / (study.magnitude.flat[at] + study.typical + 1e-150))
+    scope, few = study.scope(bad), how_many <= max(3, study.error.size / 1000)
+    if (proven and not study.two_populations) or size > 8 * study.rounding_limit:
+        return Clue(
+            "defect", "localized" if few else "other", evidence, f"Look at {where}.", scope, size
+        )
+    step = (
+        f"An ill-conditioned element does that too. Give baseline= or inputs=, or look at {where}."
+    )
+    return Clue("unsure", "localized" if few else "other", evidence, step, scope, size)

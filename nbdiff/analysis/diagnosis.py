@@ -1,0 +1,122 @@
+"""From the detectors' clues to one verdict. Noise is what is left when none finds anything."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from nbdiff.analysis.causes import finite_difference, layout, limits, localized, rounding, warnings
+from nbdiff.analysis.causes.systematic import systematic
+from nbdiff.analysis.findings import Clue, Diagnosis, Finding, number
+from nbdiff.analysis.study import Study
+from nbdiff.core.arithmetic import BoolArray
+from nbdiff.core.scan import Scan
+
+_FEW_VALUES = 8
+_GRAVITY = ("defect", "unsure", "noise", "warning")
+
+
+@np.errstate(all="ignore")
+def diagnose(scan: Scan, study: Study | None) -> Diagnosis:
+    """``study`` is None if no element is judged."""
+    if study is None:
+        evidence = f"all {scan.pair.size:,} elements are ignored, so nothing was tested."
+        clues = (
+            [] if scan.passed else [Clue("unsure", "other", evidence, "Loosen where= or ignore=.")]
+        )
+    else:
+        clues = _clues(study)
+    if scan.passed:
+        clues = [replace(x, verdict="warning") for x in clues if x.verdict in ("defect", "warning")]
+    clues.sort(key=lambda clue: _GRAVITY.index(clue.verdict))
+    # With a copy of the scan, so that a cache keyed by the scan can let go of it.
+    findings = tuple(Finding(x.verdict, x.cause, x.evidence, x.scope, scan.under()) for x in clues)
+    step = clues[0].next_step if clues else ""
+    if scan.passed:
+        return Diagnosis("pass", None, findings, step)
+    return Diagnosis(clues[0].verdict, clues[0].cause, findings, step)
+
+
+def _clues(study: Study) -> list[Clue]:
+    nonfinite = limits.nonfinite(study.scan)
+    small_input = warnings.small_input(study)
+    if study.pair.finite_difference:
+        found = _gradient_clues(study)
+    else:
+        found = _against(study, study.judged)
+        found = [_doubted(study, clue, small_input) for clue in found]
+        if not found and not nonfinite and study.violates.any():
+            found = [_rounding(study)]
+    if not (found or nonfinite or study.scan.passed):
+        evidence = (
+            f"the largest error, {number(study.scan.summary.max_abs_error)}, is lost "
+            "beside the largest value."
+        )
+        found = [Clue("unsure", "other", evidence, "Compare values of like size, with where=.")]
+    everything = nonfinite, *found, small_input, warnings.loose_tolerance(study)
+    return [clue for clue in everything if clue]
+
+
+def _against(study: Study, among: BoolArray) -> list[Clue]:
+    """Everything that speaks against mere rounding."""
+    if not study.error[among].any():
+        return []
+    if not study.rms and not study.integer and np.abs(study.error).max() * study.unit < 1e-3:
+        largest = number(np.abs(study.error).max() * study.unit, 2)
+        evidence = f"expected is 0 throughout, so nothing says whether {largest} is small."
+        return [Clue("unsure", "near_zero", evidence, "Compare the terms that cancel instead.")]
+    if clue := layout.layout(study) or limits.saturation(study):
+        return [clue]
+    place = localized.region(study)
+    if not place and (clue := limits.flushed(study)):
+        return [clue]
+    rest = among & ~place.inside if place else among
+    pattern = systematic(study, rest)
+    if pattern and pattern.verdict == "defect" and not place:
+        return [pattern]
+    size = rounding.too_large(study, rest)
+    if size and size.verdict == "defect" and size.size > 4 * study.rounding_limit:
+        # It is wrong everywhere, or nearly: to name one place would mislead.
+        lone = None if place else localized.outliers(study, rest)
+        return [lone if lone and lone.verdict == "defect" else size]
+    found = place and place.clue, pattern, None if place else localized.outliers(study, rest), size
+    return [clue for clue in found if clue]
+
+
+def _doubted(study: Study, clue: Clue, small_input: Clue | None) -> Clue:
+    """Two ways in which rounding alone makes a pattern."""
+    # Next to a pole, single elements stand out.
+    if small_input and clue.cause == "localized" and clue.scope.positions and clue.size < 0.1:
+        step = f"Give baseline= to settle it. {small_input.next_step}"
+        return replace(clue, verdict="unsure", cause="low_precision", next_step=step)
+    # Few values, each rounded the same way wherever it occurs, fit any formula.
+    if study.variety < _FEW_VALUES and not study.integer and clue.size <= study.rounding_limit / 2:
+        step = "Rounding can do that to so few different values. Compare more varied ones."
+        return replace(clue, verdict="unsure", next_step=step)
+    return clue
+
+
+def _rounding(study: Study) -> Clue:
+    if study.integer and (study.error.any() or not study.ties_known):
+        return rounding.integer_steps(study)
+    return rounding.ties(study) or (
+        rounding.integer_steps if study.integer else rounding.float_noise
+    )(study)
+
+
+def _gradient_clues(study: Study) -> list[Clue]:
+    at_kink, explained = finite_difference.kink(study) or (np.False_, None)
+    rest = study.judged & ~at_kink
+    study.error[at_kink] = 0
+    against = _against(study, rest)
+    # Truncation is always there, and always has a pattern. It matters only if it fails.
+    if not (study.violates & rest).any():
+        serious = [x for x in against if finite_difference.reconsider(study, x).verdict == "defect"]
+        return [*serious, *filter(None, [explained])]
+    # Estimates with few digits make patterns of their own, but no factor, offset or place.
+    shapeless = all(x.verdict == "unsure" or x.cause == "other" for x in against)
+    if shapeless and (noise := finite_difference.roundoff(study, rest)):
+        return [noise, *filter(None, [explained])]
+    found = against or [_rounding(study)]
+    return [*(finite_difference.reconsider(study, x) for x in found), *filter(None, [explained])]

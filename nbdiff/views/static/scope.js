@@ -1,0 +1,37 @@
+// The elements that a finding explains: the twin of `Scope.covers` in analysis/findings.py.
+
+import { indexOf } from "./plane.js";
+
+/** @type {(scope: Scope, shape: number[], data: Data, judgement: Judgement) => (at: number) => boolean} */
+export function coveredBy(scope, shape, data, { error, marks }) {
+  const {
+    boxes,
+    least_error,
+    magnitudes: [low, high],
+  } = scope;
+  const named = new Set(scope.positions);
+  return (at) => {
+    if (!(error[at] > 0 && error[at] >= least_error) || (marks[at] & scope.marks) !== scope.marks)
+      return false;
+    const size = data.magnitude[at];
+    if ((low || high !== null) && !(size >= low && size <= (high ?? Infinity))) return false;
+    const position = data.positions?.[at] ?? at;
+    if (named.size && !named.has(position)) return false;
+    if (!boxes.length) return true;
+    const index = indexOf(position, shape);
+    return boxes.some((box) =>
+      box.every(([axis, spans]) =>
+        spans.some(([first, last]) => first <= index[axis] && index[axis] <= last),
+      ),
+    );
+  };
+}
+
+/** @type {(grid: Grid, covered: (at: number) => boolean) => Uint8Array} The cells that hold any. */
+export function cellsHolding({ rows, columns, cellOf }, covered) {
+  const holding = new Uint8Array(rows * columns);
+  for (let at = 0; at < cellOf.length; at++) {
+    if (cellOf[at] >= 0 && !holding[cellOf[at]] && covered(at)) holding[cellOf[at]] = 1;
+  }
+  return holding;
+}

@@ -1,0 +1,242 @@
+"""Verdicts, causes and their evidence."""
+
+import itertools
+import json
+import subprocess
+import sys
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import nbdiff
+from nbdiff import compare
+from tests.conftest import DATA
+from tests.hard_pairs import COMMON, hard_pair, hard_tolerance
+from tests.synthetic import failing_cases, tf32
+
+
+@pytest.fixture
+def product(rng):
+    """A float32 matrix product and its float64 reference."""
+    left, right = rng.standard_normal((70, 200)), rng.standard_normal((200, 96))
+    return np.float32(left) @ np.float32(right), np.float32(left @ right)
+
+
+def said(result):
+    found = result.diagnose()
+    return found.verdict, found.cause
+
+
+def evidence(result):
+    return result.diagnose().findings[0].evidence
+
+
+def test_on_synthetic_failures_no_defect_is_called_noise():
+    found = [(case, result.diagnose()) for _, case, result in failing_cases(range(600))]
+    assert len(found) > 400
+    assert [x.description for x, y in found if (x.verdict, y.verdict) == ("defect", "noise")] == []
+    assert np.mean([case.verdict == y.verdict for case, y in found]) > 0.9
+    assert np.mean([y.cause in case.causes for case, y in found]) > 0.85
+
+
+def test_float32_noise_fails_only_near_zero(product):
+    result = compare(*product, rtol=1e-5, atol=1e-8)
+    assert said(result) == ("noise", "near_zero")
+    assert (result.diagnose().findings[0].mask() == result.violation_map()).all()
+
+
+@pytest.mark.parametrize(
+    ("rounded", "name", "bits"),
+    [(tf32, "tf32", 12), (lambda x: x.astype(ml_dtypes.bfloat16).astype("f4"), "bfloat16", 9)],
+)
+def test_a_hidden_precision_is_named(rng, rounded, name, bits):
+    left, right = rng.standard_normal((2, 90, 90), np.float32)
+    result = compare(rounded(left) @ rounded(right), left @ right)
+    assert said(result) == ("noise", "low_precision")
+    assert f"about {bits} bits agree" in evidence(result)
+    assert result.suggest().options["precision"] == name
+
+
+@pytest.mark.parametrize(
+    ("factor", "words"),
+    [
+        (96 / 95, "which is 96/95"),
+        (127 / 128, "which is 127/128"),
+        (30 / 29, "which is 30/29"),
+        (48**-0.5, "which is 1/sqrt(48)"),
+        (2, "is 2 times expected;"),
+        (-1, "is -1 times expected;"),
+        (0, "is 0 times expected;"),
+        (1.2371, "is 1.237"),
+    ],
+)
+def test_a_factor_is_measured_and_named(product, factor, words):
+    result = compare(product[0] * np.float32(factor), product[1])
+    assert said(result) == ("defect", "scale")
+    assert words in evidence(result)
+    assert ("which is" in evidence(result)) == ("which is" in words)
+
+
+@pytest.mark.parametrize(
+    "scramble",
+    [
+        lambda x: x.swapaxes(1, 2),
+        lambda x: x.transpose(1, 2, 0).reshape(x.shape),
+        lambda x: x.reshape(12, 12, 4).transpose(2, 0, 1),
+        lambda x: x[::-1],
+        lambda x: x[:, ::-1, ::-1],
+        lambda x: np.roll(x, 3, 1),
+        lambda x: x.reshape(4, 12, 2, 6).swapaxes(2, 3).reshape(x.shape),
+    ],
+)
+def test_the_operation_that_a_layout_finding_names_matches_the_arrays(rng, scramble):
+    expected = rng.standard_normal((4, 12, 12))
+    actual = scramble(expected)
+    result = compare(actual, expected)
+    assert said(result) == ("defect", "layout")
+    code = evidence(result).partition(": ")[2].partition(" brings")[0]
+    assert (eval(code, {"np": np, "actual": actual}) == expected).all()
+
+
+def test_a_shuffle_is_a_layout_too(rng):
+    expected = rng.standard_normal(500)
+    assert said(compare(rng.permutation(expected), expected)) == ("defect", "layout")
+
+
+@pytest.mark.parametrize(
+    ("part", "words"),
+    [
+        (np.s_[33], "at 33 of axis 0,"),
+        (np.s_[64:, 88:], "at 64 to 69 of axis 0 by 88 to 95 of axis 1,"),
+        (np.s_[:, [0, -1]], "at 0, 95 of axis 1,"),
+        (np.s_[41, 17], "element (41, 17)"),
+    ],
+)
+def test_a_place_is_found_among_noise(product, rng, part, words):
+    actual, expected = product
+    actual[part] += rng.uniform(0.001, 0.002, actual[part].shape)
+    result = compare(actual, expected, rtol=1e-5, atol=1e-8)
+    assert said(result) == ("defect", "localized")
+    assert words in evidence(result)
+    wanted = np.zeros(actual.shape, bool)
+    wanted[part] = True
+    assert (result.diagnose().findings[0].mask() == wanted).all()
+
+
+def test_flushing_to_zero_does_not_pass_for_near_zero_noise(product):
+    actual, expected = product
+    actual[abs(actual) < 0.02] = 0
+    assert said(compare(actual, expected, rtol=1e-5, atol=1e-8)) == ("defect", "other")
+
+
+def test_nan_on_one_side_is_a_defect_and_on_both_a_question():
+    assert said(compare([1, np.inf], [1, 2])) == ("defect", "nonfinite")
+    both = compare([1, np.nan], [1, np.nan])
+    assert said(both) == ("unsure", "nonfinite")
+    assert "equal_nan=True" in both.suggest().reason
+
+
+def test_an_off_by_one_needs_unrounded(requantize):
+    assert said(compare(**requantize)) == ("noise", "rounding_boundary")
+    without = compare(**{**requantize, "unrounded": None})
+    assert said(without) == ("unsure", "rounding_boundary")
+    assert "unrounded=" in without.suggest().reason
+    requantize["actual"][1, 1, 1, 1] += 1
+    assert said(compare(**requantize)) == ("defect", "localized")
+
+
+def test_a_few_values_cannot_show_low_precision():
+    assert said(compare(np.float32([1.001, 2]), np.float32([1, 2.001])))[0] == "unsure"
+    assert said(compare(np.float32([1 + 2**-22]), np.float32([1]), ulp=0))[0] == "noise"
+
+
+def test_a_baseline_decides_what_size_alone_cannot(rng):
+    expected, noise, other = rng.standard_normal((3, 60, 60), np.float32)
+    assert said(compare(expected + 0.03 * noise, expected))[0] == "unsure"
+    assert (
+        said(compare(expected + 0.03 * noise, expected, baseline=expected + 0.025 * other))[0]
+        == "noise"
+    )
+    result = compare(expected + 3e-3 * noise, expected, baseline=expected + 3e-4 * other)
+    assert said(result) == ("defect", "other")
+    assert "times the baseline's" in evidence(result)
+
+
+def test_a_row_where_the_baseline_is_as_bad_is_merely_hard(rng):
+    expected, noise, other = rng.standard_normal((3, 60, 60), np.float32)
+    size = np.where(np.arange(60) == 7, 2e-3, 2e-4).astype(np.float32)[:, None]
+    result = compare(expected + size * noise, expected)
+    assert said(result) == ("defect", "localized")
+    assert said(result.replace(baseline=expected + size * other))[0] == "noise"
+
+
+def example(name, **options):
+    return compare(**nbdiff.load(DATA / f"{name}.npz"), **options)
+
+
+def test_a_kink_needs_the_inputs():
+    result = example("mxnet_relu_reported", rtol=0.16, atol=1e-4, finite_difference=True)
+    assert said(result) == ("noise", "finite_difference")
+    assert result.suggest().options is None
+    assert "Fix the check" in result.suggest().reason
+    assert said(result.replace(inputs=None))[0] == "unsure"
+
+
+def test_truncation_error_asks_for_a_second_step():
+    result = example("mxnet_layer_norm", rtol=1e-2, atol=1e-3, finite_difference=True)
+    assert said(result) == ("unsure", "finite_difference")
+    assert "half the step" in result.suggest().reason
+
+
+def test_a_small_input_gets_a_warning():
+    findings = example("mxnet_fusion_div", rtol=1e-2, atol=1e-3).diagnose().findings
+    assert ("warning", "small_input") in [(x.verdict, x.cause) for x in findings]
+
+
+def test_a_pass_warns_of_structure_and_of_a_loose_tolerance(product):
+    result = example("attention_last_tile", rtol=1e-2, atol=1e-2, precision="bfloat16")
+    assert said(result) == ("pass", None)
+    assert "warning (localized)" in str(result)
+    assert "448 to 499 of axis 2" in evidence(result)
+    assert "zeros would pass" in evidence(compare(*product, atol=20))
+    assert compare(*product, atol=1e-3).diagnose().findings == ()
+
+
+@pytest.mark.parametrize("shape", [(3_000_000,), (30, 300, 300), (2,) * 22], ids=["1", "3", "22"])
+def test_sampling_keeps_the_worst_element(rng, shape):
+    expected = rng.standard_normal(shape, np.float32)
+    actual = expected + 1e-4 * rng.standard_normal(shape, np.float32)
+    assert said(compare(actual, expected))[0] == "noise"
+    actual.flat[1_234_567] += 0.01  # far from the highest ratio, which is near zero
+    result = compare(actual, expected, rtol=1e-3, atol=0)
+    assert said(result) == ("defect", "localized")
+    assert np.flatnonzero(result.diagnose().findings[0].mask()).tolist() == [1_234_567]
+    assert result.diagnose() == result.replace().diagnose()
+
+
+def test_complex_values_are_diagnosed_by_their_parts(rng):
+    expected = np.fft.fft(rng.standard_normal((20, 64)))
+    assert said(compare(expected.astype(np.complex64), expected, rtol=1e-9, atol=0))[0] == "noise"
+    assert said(compare(expected / 8, expected)) == ("defect", "scale")
+    assert said(compare(expected.conj(), expected))[0] == "defect"
+
+
+@pytest.mark.parametrize(
+    "names", list(itertools.combinations_with_replacement(COMMON, 2)), ids="-".join
+)
+def test_hard_values_get_an_answer(rng, names):
+    for size, limit in itertools.product((1, 40), (1e-3, 2, np.inf)):
+        actual, expected = hard_pair(rng, *names, size)
+        with np.errstate(all="ignore"):
+            close = ~(abs(actual.astype(complex) - expected.astype(complex)) > limit)
+        result = compare(actual, expected, where=close, **hard_tolerance(rng, actual, expected))
+        found = json.loads(json.dumps(result.to_dict(), allow_nan=False))
+        assert (found["diagnosis"]["verdict"] == "pass") == result.passed
+        assert (options := result.suggest().options) is None or result.replace(**options).passed
+
+
+def test_a_diagnosis_loads_no_slow_library():
+    code = "import sys, nbdiff; str(nbdiff.compare([1.5] * 99, 2.0)); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"ml_dtypes", "pandas", "matplotlib"} & set(loaded)
