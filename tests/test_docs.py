@@ -6,7 +6,9 @@ import pytest
 from tests.conftest import DATA, ROOT
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/explorer.md", "docs/tolerances.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/explorer.md", "docs/tolerances.md", "docs/diagnosis.md"]
+)
 def test_the_examples_run_and_print_what_is_shown(name, tmp_path, monkeypatch, capsys):
     shutil.copytree(DATA, tmp_path / "notebooks/data")
     monkeypatch.chdir(tmp_path)

@@ -6,7 +6,16 @@ from tests.conftest import ROOT
 
 CLAIMS = {
     "tour": ["2 of 300 elements", "8.3679x the allowance", "bfloat16 vs float64 (20, 30)"],
+    "attention_kernel": [
+        "warning (localized): the error is 0.0011 at 448 to 499 of axis 2",
+        "at 448 to 499 of axis 1",
+        "mended passes: True\nbuggy passes: False",
+    ],
     "mxnet_failures": [
+        "unsure (finite_difference)",
+        "error 0.0095\nstep 0.005: error 0.0024\nstep 0.0025: error 0.00059",
+        "warning (small_input)",
+        "noise (finite_difference): the input at (0, 1, 0, 0)",
         "input spread of row (6, 3): 0.048\nleast of all rows: 0.048",
         "1562.5x the allowance\namong the violations: 1 on a rounding boundary",
         "{'atol': 1}: passes the tie: True, hides the bug: True",
