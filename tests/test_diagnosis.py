@@ -130,6 +130,31 @@ def test_flushing_to_zero_does_not_pass_for_near_zero_noise(product):
     assert said(compare(actual, expected, rtol=1e-5, atol=1e-8)) == ("defect", "other")
 
 
+def test_noise_that_an_activation_shapes_is_still_noise(rng):
+    left, right = rng.standard_normal((2, 150, 150), np.float32)
+    assert (
+        said(compare(np.tanh(tf32(left) @ tf32(right) / 4), np.tanh(left @ right / 4)))[0]
+        == "noise"
+    )
+
+
+def test_a_tail_that_goes_one_way_is_not_called_noise(rng):
+    logs = rng.normal(-8, 2, (150, 300))
+    result = compare(
+        np.log(np.exp(logs) + 1e-7).astype(ml_dtypes.bfloat16), logs, rtol=1e-3, atol=0
+    )
+    assert said(result)[0] != "noise"
+
+
+def test_another_tie_rule_is_not_a_scale_error(rng):
+    unrounded = np.rint(rng.normal(0, 30, (90, 90)) * 8) / 8
+    away = np.trunc(unrounded + np.copysign(0.5, unrounded))
+    assert said(compare(np.int16(away), np.int16(np.rint(unrounded)))) == (
+        "unsure",
+        "rounding_boundary",
+    )
+
+
 def test_nan_on_one_side_is_a_defect_and_on_both_a_question():
     assert said(compare([1, np.inf], [1, 2])) == ("defect", "nonfinite")
     both = compare([1, np.nan], [1, np.nan])

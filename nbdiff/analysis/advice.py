@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,14 @@ from nbdiff.analysis.causes.rounding import precision_of
 from nbdiff.analysis.findings import Diagnosis, number, percent
 from nbdiff.analysis.study import HIDDEN, Study
 from nbdiff.core.frontier import Frontier
+from nbdiff.core.least import least
 from nbdiff.core.rule import Mark
+from nbdiff.core.scan import Scan
 from nbdiff.core.settings import IGNORABLE
 
 # The largest of n normal errors varies by a few tenths from run to run.
 HEADROOM = 2
+_HIGHEST_RTOL = 0.05
 _ROUND = (1, 1.5, 2, 3, 5, 7, 10)
 
 
@@ -65,10 +68,16 @@ def _ignore_ties(study: Study) -> Suggestion:
 def _one_step(study: Study) -> Suggestion:
     tolerance = study.scan.settings.tolerance
     size = "" if study.integer else f" (up to {percent(2 * study.roundoff)})"
-    reason = f"A bug of one step{size} would get through, and none larger than before."
+    reason = f"A bug of one step{size} would get through."
     if not study.ties_known:
         reason += ' With unrounded=, ignore="boundary" is tighter.'
-    return _with_options({"rtol": tolerance.rtol, "atol": tolerance.atol, "ulp": 1}, reason)
+    options = {"rtol": tolerance.rtol, "atol": tolerance.atol, "ulp": max(tolerance.ulp or 0, 1)}
+    # Steps are tiny next to 0, so there a few values may be several apart.
+    needed = least(Scan(study.pair, replace(study.scan.under(**options).settings, etol=0)), "atol")
+    if needed > tolerance.atol:
+        options["atol"] = _round_up(HEADROOM * needed)
+        reason += f" The atol is at least {HEADROOM} times what values near zero need."
+    return _with_options(options, reason)
 
 
 def _tolerances(study: Study, keep_rtol: bool) -> Suggestion:
@@ -88,13 +97,13 @@ def _tolerances(study: Study, keep_rtol: bool) -> Suggestion:
     # Another precision would move the ties, and widen each of the steps allowed.
     name = None if keep_rtol or "boundary" in scan.settings.ignore else precision_of(study)
     # Below the format's own rounding, an rtol would not survive larger values in another run.
-    least = _round_up(
+    lowest = _round_up(
         HEADROOM * (2.0 ** -HIDDEN[name].significand_bits if name else study.roundoff)
     )
-    rtol = min(
-        {least, *(max(least, _round_up(x)) for x in corners[:, 0])}, key=lambda x: (allowance(x), x)
-    )
-    if keep_rtol and now.rtol >= least and allowance(now.rtol) <= max(1e-3, 2 * allowance(rtol)):
+    # A large rtol would let a wrong factor through, however well it suits the typical value.
+    rtols = {min(max(lowest, _round_up(x)), max(lowest, _HIGHEST_RTOL)) for x in corners[:, 0]}
+    rtol = min(rtols, key=lambda x: (allowance(x), x))
+    if keep_rtol and now.rtol >= lowest and allowance(now.rtol) <= max(1e-3, 2 * allowance(rtol)):
         rtol = now.rtol
     options: dict[str, Any] = {"rtol": rtol, "atol": atol_for(rtol)}
     if not all(map(math.isfinite, options.values())):

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from nbdiff.analysis.causes import finite_difference, layout, limits, localized, rounding, warnings
+from nbdiff.analysis.causes.outliers import outliers
 from nbdiff.analysis.causes.systematic import systematic
 from nbdiff.analysis.findings import Clue, Diagnosis, Finding, number
 from nbdiff.analysis.study import Study
@@ -76,12 +77,11 @@ def _against(study: Study, among: BoolArray) -> list[Clue]:
     if pattern and pattern.verdict == "defect" and not place:
         return [pattern]
     size = rounding.too_large(study, rest)
+    lone = None if place else outliers(study, rest)
     if size and size.verdict == "defect" and size.size > 4 * study.rounding_limit:
-        # It is wrong everywhere, or nearly: to name one place would mislead.
-        lone = None if place else localized.outliers(study, rest)
+        # Unless outliers make it so, it is wrong everywhere, and to name a place would mislead.
         return [lone if lone and lone.verdict == "defect" else size]
-    found = place and place.clue, pattern, None if place else localized.outliers(study, rest), size
-    return [clue for clue in found if clue]
+    return [clue for clue in (place and place.clue, pattern, lone, size) if clue]
 
 
 def _doubted(study: Study, clue: Clue, small_input: Clue | None) -> Clue:
@@ -98,17 +98,15 @@ def _doubted(study: Study, clue: Clue, small_input: Clue | None) -> Clue:
 
 
 def _rounding(study: Study) -> Clue:
-    if study.integer and (study.error.any() or not study.ties_known):
-        return rounding.integer_steps(study)
-    return rounding.ties(study) or (
-        rounding.integer_steps if study.integer else rounding.float_noise
-    )(study)
+    if not study.integer:
+        return rounding.ties(study) or rounding.float_noise(study)
+    return (None if study.error.any() else rounding.ties(study)) or rounding.integer_steps(study)
 
 
 def _gradient_clues(study: Study) -> list[Clue]:
-    at_kink, explained = finite_difference.kink(study) or (np.False_, None)
+    at_kink, explained = finite_difference.kink(study) or (study.judged & False, None)
+    study.set_aside(at_kink)
     rest = study.judged & ~at_kink
-    study.error[at_kink] = 0
     against = _against(study, rest)
     # Truncation is always there, and always has a pattern. It matters only if it fails.
     if not (study.violates & rest).any():

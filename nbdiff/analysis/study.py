@@ -195,6 +195,10 @@ class Study:
         """The error, in standard deviations of the noise."""
         return self.error / self.noise
 
+    def set_aside(self, explained: BoolArray) -> None:
+        """Leave the other detectors none of these elements' error."""
+        self.error[explained] = self.score[explained] = 0
+
     def relative(self, error: FloatArray, among: BoolArray) -> float:
         """The size of an error beside the values: in norm, or in the median if that is more."""
         among = among & self.active

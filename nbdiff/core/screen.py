@@ -30,7 +30,7 @@ def screen(block: Elements, tolerance: Tolerance) -> Screen | None:
     safe = (not rtol or _SAFE[0] < rtol <= 0.5) and (not atol or _SAFE[0] < atol < _SAFE[1])
     if not (plain and safe and all(_fits(side.dtype) for side in block.stored)):
         return None
-    actual, expected = (side.astype(np.float32, copy=False) for side in block.stored)
+    actual, expected = map(_as_float32, block.stored)
     error = actual - expected
     np.abs(error, out=error)
     allowance = np.abs(expected)
@@ -50,6 +50,23 @@ def screen(block: Elements, tolerance: Tolerance) -> Screen | None:
     if underflowed is not None:
         doubtful |= underflowed
     return Screen(error, ratio, float(highest), np.flatnonzero(doubtful))
+
+
+def _as_float32(values: Array) -> Array:
+    """NumPy converts 16-bit floats one at a time, which takes longer than all the rest."""
+    name = format_of(values.dtype).name if values.dtype.isnative else None
+    if name == "bfloat16":
+        return np.asarray(
+            np.left_shift(values.view(np.uint16), 16, dtype=np.uint32).view(np.float32)
+        )
+    if name == "float16":
+        return np.asarray(_every_float16().take(values.view(np.uint16), mode="wrap"))
+    return values.astype(np.float32, copy=False)
+
+
+@cache
+def _every_float16() -> Array:
+    return np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
 
 
 @cache

@@ -16,8 +16,9 @@ SECOND_STEP = (
 )
 _LARGER_STEP = "Use a larger step, a power of two, or take the difference in float64."
 _ROUNDINGS = 8  # units in the last place that two sums may be off by
-_NEAR_KINK = 2.0**-7  # of a typical input; half of the widest step in common use
+_NEAR_KINK = 2.0**-4  # of a typical input; half of the widest step in use
 _TRUNCATION_AT_MOST = 0.1  # a step that bends a gradient by more than this is useless anyway
+_UNIFORM_AT_MOST = 0.02  # only a wave or an exponential bends all alike; this is 9 steps per period
 
 
 def kink(study: Study) -> tuple[BoolArray, Clue] | None:
@@ -27,7 +28,7 @@ def kink(study: Study) -> tuple[BoolArray, Clue] | None:
     typical = median(np.abs(study.inputs[study.judged]))
     whole = np.rint(study.inputs) * (typical < 100)
     distance = np.abs(study.inputs - whole)
-    near = distance <= _NEAR_KINK * np.minimum(typical, np.where(whole, 1 / 8, np.inf))
+    near = distance <= _NEAR_KINK * np.minimum(typical, np.where(whole, 1 / 64, np.inf))
     bad = study.violates & near & (np.abs(study.score) > OUTLIER)
     # If most inputs are whole numbers, being one is no coincidence.
     if not bad.any() or count(near & study.judged) > max(2, study.inputs.size / 4):
@@ -84,7 +85,8 @@ def reconsider(study: Study, clue: Clue) -> Clue:
             f"the error is {number(size, 2)} of the gradient and has no pattern, like round-off."
         )
         return Clue("noise", "finite_difference", evidence, _LARGER_STEP, VIOLATIONS)
-    certain = clue.verdict == "defect" and clue.size > _TRUNCATION_AT_MOST
+    limit = _UNIFORM_AT_MOST if clue.cause == "scale" else _TRUNCATION_AT_MOST
+    certain = clue.verdict == "defect" and clue.size > limit
     if certain and not (clue.cause == "localized" and study.inputs is None):
         return clue
     return replace(clue, verdict="unsure", cause="finite_difference", next_step=SECOND_STEP)

@@ -1,4 +1,4 @@
-"""Error that is far larger in some places than in the rest."""
+"""Error that is far larger in some slices, or in one tile, than in the rest."""
 
 from __future__ import annotations
 
@@ -14,8 +14,6 @@ from nbdiff.core.arithmetic import Array, BoolArray, FloatArray
 _STANDS_OUT = 2.5  # times the usual slice's error
 _LEAST_PER_GROUP = 8
 _SPANS_NAMED = 3
-_GAP = 4  # normal noise never leaves such a gap under its largest value, and heavy tails do
-_FAR = 20  # deviations; a product of normal variables gets this far once in a billion
 
 
 class Region(NamedTuple):
@@ -63,8 +61,15 @@ def region(study: Study) -> Region | None:
         evidence += f"; that is {number(times, 2)} times the baseline's there" * (times < 1e9)
     scope = Scope(boxes=tuple(_spans(study, box) for box in boxes))
     size = rms(study.error[inside]) / (study.rms or 1e-150)
-    # Harmless rows can be several times worse for their size, but then hardly in absolute terms.
-    if within < _STANDS_OUT * without and median(np.abs(study.score[inside])) < OUTLIER:
+    # A harmless row can be several times worse: for its size only, or by its normaliser's rounding.
+    values = (study.expected / study.noise)[inside]
+    one_factor = abs(np.mean(study.score[inside] * values)) > 0.8 * rms(study.score[inside]) * rms(
+        values
+    )
+    usual_score = median(np.abs(study.score[inside]))
+    if (within < _STANDS_OUT * without or one_factor) and usual_score < OUTLIER:
+        if usual_score < OUTLIER / 2:
+            return None
         step = f"Give baseline=, a trusted result in the same precision, or look {place}."
         return Region(inside, Clue("unsure", "localized", f"{evidence}.", step, scope, size))
     return Region(
@@ -145,48 +150,3 @@ def _describe(study: Study, boxes: list[dict[int, BoolArray]]) -> str:
 
     parts = [" by ".join(along(*part) for part in _spans(study, box)) for box in boxes]
     return f"at {'about ' * study.sampled}{' and at '.join(parts)}"
-
-
-def outliers(study: Study, among: BoolArray) -> Clue | None:
-    """Find scattered elements that the noise of the others does not reach."""
-    score = np.abs(study.score) * among
-    ranked = np.sort(score[score > OUTLIER / 2])[::-1]
-    if not len(ranked) or ranked[0] <= (OUTLIER if study.integer else 2 * OUTLIER):
-        return None
-    below = np.r_[ranked[1:], OUTLIER / 2]
-    gaps = np.where(ranked > OUTLIER, ranked / below, 0)
-    # A gap above ordinary noise is proof. In a heavy tail, it must be huge.
-    clean = (gaps >= _GAP) & ((below <= 2 * OUTLIER) | (gaps >= 100))
-    many = count(ranked > 100 * OUTLIER) > count(ranked > OUTLIER) / 2
-    proven = bool(clean.any() or many or study.integer)
-    if not proven and ranked[0] <= _FAR:
-        return None
-    bad = score >= ranked[np.flatnonzero(clean)[-1]] if clean.any() else score > OUTLIER
-    at = int(score.argmax())
-    rest = among & study.active & ~bad
-    if not rest.any():
-        return None
-    if study.baseline_error is not None and rms(study.error[bad]) < 2 * rms(
-        study.baseline_error[bad]
-    ):
-        return None
-    how_many, where = len(np.unique(study.positions[bad])), study.index(at)
-    error, usual = abs(study.error.flat[at]) * study.unit, rms(study.error[rest]) * study.unit
-    others = f"the others are off by about {number(usual, 2)}" if usual else "the others agree"
-    if how_many == 1:
-        evidence = f"element {where} is off by {number(error, 2)}, where {others}."
-    else:
-        evidence = (
-            f"there are outliers in {study.how_many(bad)}: {where} is off by "
-            f"{number(error, 2)}, where {others}."
-        )
-    size = float(abs(study.error.flat[at]) / (study.magnitude.flat[at] + study.typical + 1e-150))
-    scope, few = study.scope(bad), how_many <= max(3, study.error.size / 1000)
-    if (proven and not study.two_populations) or size > 8 * study.rounding_limit:
-        return Clue(
-            "defect", "localized" if few else "other", evidence, f"Look at {where}.", scope, size
-        )
-    step = (
-        f"An ill-conditioned element does that too. Give baseline= or inputs=, or look at {where}."
-    )
-    return Clue("unsure", "localized" if few else "other", evidence, step, scope, size)

@@ -104,36 +104,34 @@ def float_noise(study: Study) -> Clue:
     differing = count(error)
     own = bool((np.abs(error) <= study.floor).all())
     bits = f"about {-math.log2(size):.0f} bits agree"
-    if not own and study.variety < _ENOUGH and not _vouched_for(study):
+    # Where values repeat, so do their errors, and a pattern among the copies cannot show.
+    repeats = not study.coarse and study.variety < min(count(study.active) / 8, 8 * _ENOUGH)
+    if not own and (study.variety < _ENOUGH or repeats) and not _vouched_for(study):
         evidence = (
             f"{bits}, but {study.variety} different values cannot show whether that is "
             "rounding or a bug."
         )
-        return Clue(
-            "unsure",
-            "low_precision",
-            evidence,
-            f"Compare more values. Or: {_ASK_BASELINE.lower()}",
-            VIOLATIONS,
-        )
+        step = "Compare more values, or give baseline=, a trusted result in the same precision."
+        return Clue("unsure", "low_precision", evidence, step, VIOLATIONS)
     lost = np.abs(error) > np.maximum(study.magnitude / 4, 4 * study.floor)
     if count(lost) > count(study.active) / 4 and not _vouched_for(study):
         evidence = f"the largest values agree, but not one digit does in {study.how_many(lost)}."
         return Clue("unsure", "other", evidence, _ASK_BASELINE, study.scope(lost))
-    violations, name = scan.summary.violations, study.format.name
-    one_step = not study.ties_known and scan.count(Mark.VIOLATION | Mark.BOUNDARY) == violations
-    if one_step and differing < count(study.active) / 4:
-        share = percent(differing / count(study.active))
-        evidence = (
-            f"only {share} of the values differ, and each violation is one {name} step, "
-            "as at a tie."
-        )
-        return Clue("noise", "rounding_boundary", evidence, scope=_ONE_STEP)
+    name, share = study.format.name, differing / count(study.active)
+    # Where few values differ, both sides were all but equal before their last rounding.
+    if share < 1 / 4 and not study.ties_known:
+        one_step = scan.count(Mark.VIOLATION | Mark.BOUNDARY)
+        if one_step > scan.summary.violations / 2:
+            evidence = (
+                f"only {percent(share)} of the values differ, and {one_step:,} of the "
+                f"{scan.summary.violations:,} violations are one {name} step, as at a tie."
+            )
+            return Clue("noise", "rounding_boundary", evidence, scope=_ONE_STEP)
     usual = number(rms(error[study.active]) * study.unit, 2)
     in_format = size <= study.roundoff * (4 if study.coarse else 4 * ACCUMULATION)
     if in_format and median(study.magnitude[failing]) < min(study.rms / 4, 2 * study.typical):
         evidence = (
-            f"the error is about {usual} throughout, as {name} leaves it, and fails only where "
+            f"the error of about {usual} is what {name} leaves, and fails mostly where "
             f"values are small (median {number(median(study.magnitude[failing]) * study.unit, 2)}, "
             f"against {number(study.rms * study.unit, 2)} overall)."
         )
