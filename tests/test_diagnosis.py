@@ -224,6 +224,7 @@ def test_a_pass_warns_of_structure_and_of_a_loose_tolerance(product):
     assert said(result) == ("pass", None)
     assert "warning (localized)" in str(result)
     assert "448 to 499 of axis 2" in evidence(result)
+    assert "448 to 499 of axis 2" in evidence(result.replace(baseline=None))
     assert "zeros would pass" in evidence(compare(*product, atol=20))
     assert compare(*product, atol=1e-3).diagnose().findings == ()
 

@@ -40,11 +40,16 @@ def kink(study: Study) -> tuple[BoolArray, Clue] | None:
     at = int(np.argmax(np.abs(study.error) * bad))
     evidence = (
         f"the input at {study.index(at)} is only {number(distance.flat[at], 2)} from "
-        f"{whole.flat[at] + 0:g}, so a kink or a pole there falls inside the step"
+        f"{whole.flat[at] + 0:g}, so a kink or a pole there may fall inside the step"
     )
     if (found := count(bad)) > 1:
         evidence += f", as for {found - 1:,} more"
     step = "Keep the inputs a step away from the kink, or leave those elements out with where=."
+    # A bug in one element can happen to lie fairly near 0. In several, or nearer, it hardly does.
+    if found < 3 and distance[bad].max() > _NEAR_KINK / 8 * typical:
+        return bad, Clue(
+            "unsure", "finite_difference", f"{evidence}.", SECOND_STEP, study.scope(bad)
+        )
     return bad, Clue("noise", "finite_difference", f"{evidence}.", step, study.scope(bad))
 
 
@@ -58,6 +63,8 @@ def roundoff(study: Study, among: BoolArray) -> Clue | None:
     # Round-off spares no element, and an exact gradient of 1 has few digits too.
     if median(error[among]) * 64 < error[among].max() or study.two_populations:
         return None
+    if np.abs(study.score[among]).max() > 2 * OUTLIER and count(among) >= 100:
+        return None  # among many, one estimate has few digits by chance
     failing = among & study.violates
     estimate, error = np.abs(study.actual[failing])[:4096], error[failing][:4096]
     precision = max(2.0**-22, 4 * study.roundoff)
@@ -66,7 +73,8 @@ def roundoff(study: Study, among: BoolArray) -> Clue | None:
         digits = estimate * step / last_place
         telling = (digits > 0) & (digits * precision < 2.0**-7)  # chance fits one in 64 at most
         fits = np.abs(digits - np.rint(digits)) <= digits * precision
-        if telling.any() and fits[telling].mean() >= 0.98:
+        shown = telling & fits
+        if shown.any() and fits[telling].mean() >= 0.98 and error.max() <= 4 * error[shown].max():
             at = int(np.argmax(np.abs(study.error) * failing))
             evidence = (
                 f"the estimates have lost digits to round-off, and are off by a few units of the "

@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbdiff.analysis.findings import Box, Clue, Scope, Span, number
+from nbdiff.analysis.findings import Box, Clue, Scope, Span, Verdict, number
 from nbdiff.analysis.study import OUTLIER, Study, count, median, per_slice, rms
 from nbdiff.core.arithmetic import Array, BoolArray, FloatArray
 
 _STANDS_OUT = 2.5  # times the usual slice's error
 _LEAST_PER_GROUP = 8
 _SPANS_NAMED = 3
+_FEW_ROWS = 4
+_Slices = dict[int, BoolArray]  # the slices chosen along some axes of the study
 
 
 class Region(NamedTuple):
@@ -23,58 +25,69 @@ class Region(NamedTuple):
 
 def region(study: Study) -> Region | None:
     """Find the rows, the border or the tile where the error is."""
-    excess = np.log1p(np.abs(study.score))  # so that no single element decides for its slice
-    outliers = np.abs(study.score) > OUTLIER
-    flagged = {
-        k: bad for k in range(len(study.axes)) if (bad := _bad_slices(study, excess, k)).any()
-    }
-    shapes = [
-        [flagged],
-        *([{k: bad}] for k, bad in flagged.items()),
-        [{k: bad} for k, bad in flagged.items()],
-    ]
-    options = [boxes for boxes in shapes if flagged]
-    if box := _dense_box(study, outliers):
-        options.append([box])
-    weight = excess * (outliers if outliers.any() else 1)
-    found: list[tuple[float, int, int, list[dict[int, BoolArray]], BoolArray]] = []
-    for boxes in options:
-        inside = np.any([_members(study, box) for box in boxes], axis=0) & study.active
-        members = count(inside)
-        covered = (
-            weight[inside].sum() / weight.sum() if outliers.any() else float(len(boxes[0]) == 1)
-        )
-        if 1 < members <= 0.8 * count(study.active) and (covered >= 0.8 or _clear(study, inside)):
-            found.append((-round(covered, 1), members, len(found), boxes, inside))
-    if not found:
+    if not (boxes := _place(study)):
         return None
-    *_, boxes, inside = min(found)
-    rest = study.active & ~inside
-    within, without = (rms(study.error[part]) * study.unit for part in (inside, rest))
+    inside = _inside(study, boxes)
+    within, without = (rms(study.error[part]) for part in (inside, study.active & ~inside))
     place = _describe(study, boxes)
-    evidence = f"the error is {number(within, 2)} {place}, and {number(without, 2)} elsewhere"
+    sizes = [number(size * study.unit, 2) for size in (within, without)]
+    evidence = f"the error is {sizes[0]} {place}, and {sizes[1]} elsewhere"
+    verdict: Verdict | None = "defect"
     if study.baseline_error is not None:
         # A trusted result that is as bad there shows that the place is merely hard.
-        times = within / (rms(study.baseline_error[inside]) * study.unit or 1e-300)
-        if times < 2:
-            return None
+        times = within / (rms(study.baseline_error[inside]) or 1e-300)
+        verdict = "defect" if times >= 2 else None
         evidence += f"; that is {number(times, 2)} times the baseline's there" * (times < 1e9)
+    elif count(inside) <= _FEW_ROWS * max(inside.shape) or _scattered(study, boxes):
+        verdict = _stray_rows(study, inside, within < _STANDS_OUT * without)
+    if verdict is None:
+        return None
+    step = f"Look {place}." if verdict == "defect" else f"Give baseline=, or look {place}."
     scope = Scope(boxes=tuple(_spans(study, box) for box in boxes))
-    size = rms(study.error[inside]) / (study.rms or 1e-150)
-    # A harmless row can be several times worse: for its size only, or by its normaliser's rounding.
-    values = (study.expected / study.noise)[inside]
-    one_factor = abs(np.mean(study.score[inside] * values)) > 0.8 * rms(study.score[inside]) * rms(
-        values
-    )
-    usual_score = median(np.abs(study.score[inside]))
-    if (within < _STANDS_OUT * without or one_factor) and usual_score < OUTLIER:
-        if usual_score < OUTLIER / 2:
-            return None
-        step = f"Give baseline=, a trusted result in the same precision, or look {place}."
-        return Region(inside, Clue("unsure", "localized", f"{evidence}.", step, scope, size))
-    return Region(
-        inside, Clue("defect", "localized", f"{evidence}.", f"Look {place}.", scope, size)
-    )
+    size = within / (study.rms or 1e-150)
+    return Region(inside, Clue(verdict, "localized", f"{evidence}.", step, scope, size))
+
+
+def _scattered(study: Study, boxes: list[_Slices]) -> bool:
+    """Single slices here and there, where a tile would be one run."""
+    spans = [span for box in boxes for _, along in _spans(study, box) for span in along]
+    return len(spans) > 2 and all(last - first < 2 for first, last in spans)
+
+
+def _stray_rows(study: Study, inside: BoolArray, small_in_itself: bool) -> Verdict | None:
+    """A harmless row can be a few times worse: for its size only, or by one rounded normaliser."""
+    score, values = study.score[inside], (study.expected / study.noise)[inside]
+    usual = median(np.abs(score))
+    if small_in_itself and usual < OUTLIER / 2:
+        return None
+    one_factor = abs(np.mean(score * values)) > 0.8 * rms(score) * rms(values)
+    return "unsure" if (small_in_itself or one_factor) and usual < OUTLIER else "defect"
+
+
+def _place(study: Study) -> list[_Slices]:
+    """Return the boxes that hold the outliers best, and of those the smallest."""
+    excess = np.log1p(np.abs(study.score))  # so that no single element decides for its slice
+    outliers = np.abs(study.score) > OUTLIER
+    found = {axis: _bad_slices(study, excess, axis) for axis in range(len(study.axes))}
+    flagged = {axis: bad for axis, bad in found.items() if bad.any()}
+    each = [{axis: bad} for axis, bad in flagged.items()]
+    options = [[flagged], *([box] for box in each), each] if flagged else []
+    if dense := _dense_box(study, outliers):
+        options.append([dense])
+    weight, ranked = excess * outliers, {}
+    for order, boxes in enumerate(options):
+        inside = _inside(study, boxes)
+        # With no outlier to go by, whole slices are likelier than where they cross.
+        held = weight[inside].sum() / weight.sum() if outliers.any() else len(boxes[0]) == 1
+        if 1 < count(inside) <= 0.8 * count(study.active) and (
+            held >= 0.8 or _clear(study, inside)
+        ):
+            ranked[-round(float(held), 1), count(inside), order] = boxes
+    return ranked[min(ranked)] if ranked else []
+
+
+def _inside(study: Study, boxes: list[_Slices]) -> BoolArray:
+    return np.asarray(np.any([_members(study, box) for box in boxes], axis=0) & study.active)
 
 
 def _clear(study: Study, inside: BoolArray) -> bool:
@@ -115,7 +128,7 @@ def _bad_slices(study: Study, excess: FloatArray, axis: int) -> BoolArray:
     return np.zeros(len(totals), bool)
 
 
-def _dense_box(study: Study, outliers: BoolArray) -> dict[int, BoolArray] | None:
+def _dense_box(study: Study, outliers: BoolArray) -> _Slices | None:
     """The smallest box around the outliers, if they fill much of it."""
     box = {}
     for axis in range(len(study.axes)):
@@ -127,14 +140,14 @@ def _dense_box(study: Study, outliers: BoolArray) -> dict[int, BoolArray] | None
     return box if dense else None
 
 
-def _members(study: Study, box: dict[int, BoolArray]) -> BoolArray:
+def _members(study: Study, box: _Slices) -> BoolArray:
     inside = np.ones(study.error.shape, bool)
     for axis, chosen in box.items():
         inside &= chosen.reshape([-1 if k == axis else 1 for k in range(inside.ndim)])
     return inside
 
 
-def _spans(study: Study, box: dict[int, BoolArray]) -> Box:
+def _spans(study: Study, box: _Slices) -> Box:
     def along(index: Array, chosen: BoolArray) -> tuple[Span, ...]:
         edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
         return tuple((int(index[first]), int(index[end - 1])) for first, end in edges)
@@ -142,7 +155,7 @@ def _spans(study: Study, box: dict[int, BoolArray]) -> Box:
     return tuple((study.axes[k], along(study.indices[k], chosen)) for k, chosen in box.items())
 
 
-def _describe(study: Study, boxes: list[dict[int, BoolArray]]) -> str:
+def _describe(study: Study, boxes: list[_Slices]) -> str:
     def along(axis: int, spans: tuple[Span, ...]) -> str:
         named = [str(a) if a == b else f"{a} to {b}" for a, b in spans[:_SPANS_NAMED]]
         more = f" and {len(spans) - _SPANS_NAMED} more" * (len(spans) > _SPANS_NAMED)

@@ -18,7 +18,7 @@ import { tabs } from "./tabs.js";
 import { verdict, worstText } from "./text.js";
 import { toolbar } from "./toolbar.js";
 
-// Milliseconds. A preview from the elements at hand would only slow a kernel that answers sooner.
+// Milliseconds. If the kernel answers sooner, a preview would only flicker, and slow it down.
 const PREVIEW_AFTER = 200;
 
 /** @type {(inspection: Inspection, actions: HTMLElement[]) => Panel} */
@@ -44,6 +44,7 @@ function verdictLine(inspection, actions) {
     const known = totals.stale ? (tooMany ? false : undefined) : passed;
     badge.textContent = badge.dataset.word = known === undefined ? "?" : known ? "PASS" : "FAIL";
     count.textContent = count.title = words;
+    count.toggleAttribute("data-stale", Boolean(totals.stale));
     worst.textContent = worst.title = totals.stale
       ? "out of date: the kernel is counting…"
       : worstText(scene, data, judgement, totals, inspection.worst[0]) || scene.subject;
@@ -58,19 +59,9 @@ function mapPanel(inspection) {
   const [tools, map, bar, classes, selection, ...below] = panels.map((panel) => panel.element);
   const sides = [make("div", "main", {}, map, bar), make("div", "side", {}, classes, selection)];
   const element = make("div", "", {}, tools, make("div", "body", {}, ...sides), ...below);
-  /** @type {unknown[]} */
-  let painted = [];
-  let timer = 0;
-  function paintAll() {
-    clearTimeout(timer);
-    [painted, timer] = [[inspection.data, inspection.view], 0];
+  const update = () => {
     for (const panel of panels) panel.update();
-  }
-  function update() {
-    const nothingNew = painted[0] === inspection.data && painted[1] === inspection.view;
-    if (nothingNew && inspection.totals.stale) timer ||= setTimeout(paintAll, PREVIEW_AFTER);
-    else paintAll();
-  }
+  };
   return { element, update };
 }
 
@@ -124,11 +115,23 @@ export function mountExplorer(parent, model, scene, source, actions) {
   /** @param {Settings} settings */
   const fetch = (settings) => source.sync?.(settings, inspection.view, schedule, notify);
 
+  /** @type {unknown[]} */
+  let painted = [];
+  let timer = 0;
+  function paintAll() {
+    clearTimeout(timer);
+    [painted, timer] = [[inspection.data, inspection.view], 0];
+    for (const panel of panels) panel.update();
+  }
+
   function update() {
     queued = false;
     fetch(inspection.settings);
-    for (const panel of panels) panel.update();
-    const { totals } = inspection;
+    const { totals, data, view } = inspection;
+    const waiting =
+      totals.stale && view.panel === "map" && data === painted[0] && view === painted[1];
+    if (waiting) timer ||= setTimeout(paintAll, PREVIEW_AFTER);
+    else paintAll();
     root.dataset.violations = String(totals.count(Mark.VIOLATION));
     root.dataset.count = totals.stale
       ? "stale"
