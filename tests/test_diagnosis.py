@@ -124,6 +124,15 @@ def test_a_place_is_found_among_noise(product, rng, part, words):
     assert (result.diagnose().findings[0].mask() == wanted).all()
 
 
+def test_a_stray_outlier_does_not_hide_a_block(rng):
+    expected, noise = rng.standard_normal((2, 8, 150, 40), np.float32)
+    noise[3, 140:] *= 100
+    noise[6, 20, 5] = 8
+    assert "at 3 of axis 0 by 140 to 149 of axis 1," in evidence(
+        compare(expected + 1e-4 * noise, expected)
+    )
+
+
 def test_flushing_to_zero_does_not_pass_for_near_zero_noise(product):
     actual, expected = product
     actual[abs(actual) < 0.02] = 0

@@ -30,7 +30,7 @@ from nbdiff.views.plane import Grid, Plane, Region
 
 DEFAULT_MB = 15
 _LEAST_MB = 2
-_OVERVIEW = (170, 260)  # cells; what the map has room for
+_OVERVIEW = (170, 230)  # cells; what the map has room for
 _MOST_WORST = 250_000
 _CLOSE_UPS, _CLOSE_UP = 10, (21, 33)  # what the table of the worst elements leads to
 

@@ -132,11 +132,12 @@ def _dense_box(study: Study, outliers: BoolArray) -> _Slices | None:
     """The smallest box around the outliers, if they fill much of it."""
     box = {}
     for axis in range(len(study.axes)):
-        hit = np.flatnonzero(per_slice(outliers, axis))
+        per = per_slice(outliers, axis).ravel()
+        hit = np.flatnonzero(per > per.max() / 16)  # a stray one must not stretch the box
         if len(hit) and hit[-1] - hit[0] + 1 < 0.8 * outliers.shape[axis]:
             box[axis] = np.isin(np.arange(outliers.shape[axis]), range(hit[0], hit[-1] + 1))
-    members = count(outliers)
-    dense = box and members >= max(4, count(_members(study, box) & study.active) / 5)
+    inside = _members(study, box) & study.active
+    dense = box and count(outliers & inside) >= max(4, count(inside) / 5)
     return box if dense else None
 
 

@@ -58,7 +58,15 @@ function mapPanel(inspection) {
   const panels = parts.map((part) => part(inspection));
   const [tools, map, bar, classes, selection, ...below] = panels.map((panel) => panel.element);
   const sides = [make("div", "main", {}, map, bar), make("div", "side", {}, classes, selection)];
-  const element = make("div", "", {}, tools, make("div", "body", {}, ...sides), ...below);
+  const side = `--side: ${inspection.scene.size < 1e6 ? 312 : 356}px`; // for the legend's counts
+  const element = make(
+    "div",
+    "",
+    { style: side },
+    tools,
+    make("div", "body", {}, ...sides),
+    ...below,
+  );
   const update = () => {
     for (const panel of panels) panel.update();
   };
