@@ -217,6 +217,19 @@ def test_a_kink_needs_the_inputs():
     assert said(result.replace(inputs=None))[0] == "unsure"
 
 
+def test_a_misplaced_threshold_is_not_a_kink(rng):
+    x, weight = rng.standard_normal((2, 1000))
+    result = compare((x > 0) * weight, (x > 0.03) * weight, inputs=x, finite_difference=True)
+    assert said(result)[0] != "noise"
+
+
+def test_one_off_by_one_is_found_among_millions_with_many_ties(rng):
+    unrounded = rng.integers(-800, 800, 2_500_000) / 8
+    actual, expected = np.floor(unrounded + 0.5).astype(np.int8), np.rint(unrounded).astype(np.int8)
+    actual[np.flatnonzero(unrounded == 3)[-5]] += 1
+    assert said(compare(actual, expected, unrounded=unrounded)) == ("defect", "localized")
+
+
 def test_truncation_error_asks_for_a_second_step():
     result = example("mxnet_layer_norm", rtol=1e-2, atol=1e-3, finite_difference=True)
     assert said(result) == ("unsure", "finite_difference")

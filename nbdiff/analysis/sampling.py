@@ -53,12 +53,15 @@ def choose(scan: Scan) -> tuple[Array, list[Array] | None]:
 def _worst(scan: Scan) -> Array:
     """The worst of their blocks: by ratio, by error, and by error beside an ordinary value."""
     ordinary = 10 * scan.pair.near_zero(None) or 1
+    ties_known = scan.pair.kind == "integer" and scan.pair.before_rounding is not None
 
     @np.errstate(all="ignore")
     def work(start: int, block: Judged) -> list[tuple[float, int]]:
         error = block.rough_error
         if block.any_ignored or not block.all_finite:
             error = np.where(block.finite & ~block.ignored, error, -1)
+        if ties_known:  # or a crowd of ties would hide the one off-by-one that is none
+            error = error * ~block.boundary
         measures = block.rough_ratio, error, np.fmax(error / (block.magnitude + ordinary), 0)
         return [(-x[at], start + at) for x in measures for at in [int(x.argmax())]]
 

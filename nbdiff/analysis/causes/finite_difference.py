@@ -46,10 +46,12 @@ def kink(study: Study) -> tuple[BoolArray, Clue] | None:
         evidence += f", as for {found - 1:,} more"
     step = "Keep the inputs a step away from the kink, or leave those elements out with where=."
     # A bug in one element can happen to lie fairly near 0. In several, or nearer, it hardly does.
-    if found < 3 and distance[bad].max() > _NEAR_KINK / 8 * typical:
-        return bad, Clue(
-            "unsure", "finite_difference", f"{evidence}.", SECOND_STEP, study.scope(bad)
-        )
+    by_chance = found < 3 and distance[bad].max() > _NEAR_KINK / 8 * typical
+    # A step reaches across a kink from both sides. A misplaced threshold is wrong on one.
+    one_sided = found > 3 and abs(np.sign(study.inputs - whole)[bad].sum()) == found
+    if by_chance or one_sided:
+        doubt = Clue("unsure", "finite_difference", f"{evidence}.", SECOND_STEP, study.scope(bad))
+        return bad, doubt
     return bad, Clue("noise", "finite_difference", f"{evidence}.", step, study.scope(bad))
 
 
