@@ -263,6 +263,14 @@ def test_sampling_keeps_the_worst_element(rng, shape):
     assert result.diagnose() == result.replace().diagnose()
 
 
+def test_a_large_array_that_has_changed_since_is_not_diagnosed():
+    actual = np.ones(1_100_000)
+    actual[9] = 2
+    result = compare(actual, 1.0)
+    actual[9] = 1
+    assert result.suggest().reason == "Compare them again."
+
+
 def test_complex_values_are_diagnosed_by_their_parts(rng):
     expected = np.fft.fft(rng.standard_normal((20, 64)))
     assert said(compare(expected.astype(np.complex64), expected, rtol=1e-9, atol=0))[0] == "noise"

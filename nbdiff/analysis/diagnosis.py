@@ -50,11 +50,8 @@ def _clues(study: Study) -> list[Clue]:
         if not found and not nonfinite and study.violates.any():
             found = [_rounding(study)]
     if not (found or nonfinite or study.scan.passed):
-        evidence = (
-            f"the largest error, {number(study.scan.summary.max_abs_error)}, is lost "
-            "beside the largest value."
-        )
-        found = [Clue("unsure", "other", evidence, "Compare values of like size, with where=.")]
+        evidence = "no violation is left, so the arrays have changed since they were compared."
+        found = [Clue("unsure", "other", evidence, "Compare them again.")]
     everything = nonfinite, *found, small_input, warnings.loose_tolerance(study)
     return [clue for clue in everything if clue]
 

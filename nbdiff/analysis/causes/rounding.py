@@ -94,6 +94,8 @@ def integer_steps(study: Study) -> Clue:
     share = count(wrong) / max(count(study.judged), 1)
     evidence += f" ({percent(share)}), as rounding ties or a small bug would leave them."
     step = "Give unrounded=, the values before rounding."
+    if study.format.name == "bool":
+        step = "Compare the numbers that these were decided from."
     return Clue("unsure", "rounding_boundary" if steps <= 1 else "other", evidence, step)
 
 
