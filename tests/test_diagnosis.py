@@ -180,6 +180,14 @@ def test_an_off_by_one_needs_unrounded(requantize):
     assert said(compare(**requantize)) == ("defect", "localized")
 
 
+def test_large_values_do_not_excuse_a_wrong_small_one(rng):
+    expected = rng.lognormal(0, 5, 2000)
+    actual = expected.astype(np.float32)
+    actual[np.argsort(expected)[700]] *= 2
+    assert said(compare(actual, expected, rtol=1e-5, atol=0)) == ("defect", "localized")
+    assert said(compare(np.float32([1e6, 2e-3]), np.float32([1e6, 1e-3])))[0] != "noise"
+
+
 def test_a_few_values_cannot_show_low_precision():
     assert said(compare(np.float32([1.001, 2]), np.float32([1, 2.001])))[0] == "unsure"
     assert said(compare(np.float32([1 + 2**-22]), np.float32([1]), ulp=0))[0] == "noise"

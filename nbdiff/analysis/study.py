@@ -150,7 +150,13 @@ class Study:
         if self.integer:
             return np.full(self.error.shape, (2.0**-10 if self.ties_known else 0.5) / self.unit)
         working = min(self.roundoff, 2.0**-24)
-        floor = ACCUMULATION * working * (self.magnitude + np.maximum(self.local, self.rms))
+        terms = np.maximum(self.local, self.rms)
+        if count(self.active) >= 4 * _ENOUGH_FOR_A_SCALE:
+            # Large values excuse errors in small ones only if the other small ones show as much.
+            size, error = (thinned(x[self.active]) for x in (self.magnitude, np.abs(self.error)))
+            seen = np.quantile(error[size <= np.quantile(size, 1 / 3)], 0.75)
+            terms = np.minimum(terms, max(self.typical, 4 * seen / working))
+        floor = ACCUMULATION * working * (self.magnitude + terms)
         if self.coarse:
             floor += self.roundoff * (self.magnitude + self.typical / 2)
         return np.asarray(

@@ -104,7 +104,9 @@ def float_noise(study: Study) -> Clue:
     scan, error, failing = study.scan, study.error, study.violates
     size = max(study.relative(error, study.active), 2.0**-60)
     differing = count(error)
-    own = bool((np.abs(error) <= study.floor).all())
+    # A value that has lost every digit takes cancellation, which only other values can bear out.
+    digits_left = np.where(study.magnitude, study.magnitude / 4, np.inf)
+    own = bool((np.abs(error) <= np.minimum(study.floor, digits_left)).all())
     bits = f"about {-math.log2(size):.0f} bits agree"
     # Where values repeat, so do their errors, and a pattern among the copies cannot show.
     repeats = not study.coarse and study.variety < min(count(study.active) / 8, 8 * _ENOUGH)
