@@ -188,6 +188,12 @@ def test_large_values_do_not_excuse_a_wrong_small_one(rng):
     assert said(compare(np.float32([1e6, 2e-3]), np.float32([1e6, 1e-3])))[0] != "noise"
 
 
+@pytest.mark.parametrize("finite_difference", [False, True])
+def test_a_violation_too_small_to_weigh_is_not_noise(finite_difference):
+    result = compare([1e300, 2e-300], [1e300, 1e-300], atol=0, finite_difference=finite_difference)
+    assert said(result) == ("unsure", "other")
+
+
 def test_a_few_values_cannot_show_low_precision():
     assert said(compare(np.float32([1.001, 2]), np.float32([1, 2.001])))[0] == "unsure"
     assert said(compare(np.float32([1 + 2**-22]), np.float32([1]), ulp=0))[0] == "noise"

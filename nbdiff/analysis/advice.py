@@ -87,6 +87,10 @@ def _tolerances(study: Study, keep_rtol: bool) -> Suggestion:
     if frontier.obstacle is not None:
         return _no_tolerance("The errors overflow float64. Compare smaller values.")
     corners, typical = frontier.corners() * HEADROOM, study.typical * study.unit
+    if not typical:
+        options: dict[str, Any] = {"rtol": now.rtol, "atol": _round_up(float(corners[0, 1]))}
+        reason = f"That is at least {HEADROOM} times the error seen. Every expected value is 0."
+        return _with_options(options, reason)
 
     def atol_for(rtol: float) -> float:
         return _round_up(float(np.interp(rtol, corners[:, 0], corners[:, 1])))
@@ -105,7 +109,7 @@ def _tolerances(study: Study, keep_rtol: bool) -> Suggestion:
     rtol = min(rtols, key=lambda x: (allowance(x), x))
     if keep_rtol and now.rtol >= lowest and allowance(now.rtol) <= max(1e-3, 2 * allowance(rtol)):
         rtol = now.rtol
-    options: dict[str, Any] = {"rtol": rtol, "atol": atol_for(rtol)}
+    options = {"rtol": rtol, "atol": atol_for(rtol)}
     if not all(map(math.isfinite, options.values())):
         return _no_tolerance("The errors overflow float64. Compare smaller values.")
     if name:

@@ -15,6 +15,7 @@ from nbdiff.core.arithmetic import BoolArray
 from nbdiff.core.scan import Scan
 
 _FEW_VALUES = 8
+_OUT_OF_SIGHT = 1e-140  # of the largest value; the square of anything smaller underflows
 _GRAVITY = ("defect", "unsure", "noise", "warning")
 
 
@@ -42,7 +43,12 @@ def diagnose(scan: Scan, study: Study | None) -> Diagnosis:
 def _clues(study: Study) -> list[Clue]:
     nonfinite = limits.nonfinite(study.scan)
     small_input = warnings.small_input(study)
-    if study.pair.finite_difference:
+    sizes = study.spread(study.block.larger_magnitude) / study.unit
+    if (sizes[study.violates] < _OUT_OF_SIGHT).any():
+        evidence = "some violations are over 140 decades smaller than the largest value."
+        unseen = Clue("unsure", "other", evidence, "Compare values of like size, with where=.")
+        found = [*(x for x in _against(study, study.judged) if x.verdict == "defect"), unseen]
+    elif study.pair.finite_difference:
         found = _gradient_clues(study)
     else:
         found = _against(study, study.judged)
