@@ -8,7 +8,7 @@ import numpy as np
 import nbdiff
 from tests.synthetic import failing_cases
 
-SEEDS = range(200_000, 204_000)  # none that the detectors were developed or are tested on
+SEEDS = range(300_000, 304_000)  # none that the detectors were developed or are tested on
 COLUMNS = ("right verdict and cause", "right verdict", "unsure", "wrong verdict")
 
 

@@ -10,9 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Unpack
 
 import numpy as np
 
-from nbdiff.analysis.advice import Suggestion
 from nbdiff.analysis.explanation import explain
-from nbdiff.analysis.findings import Diagnosis
 from nbdiff.core.arithmetic import BoolArray, FloatArray
 from nbdiff.core.errors import InputError
 from nbdiff.core.least import least
@@ -36,6 +34,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from nbdiff.analysis.advice import Suggestion
+    from nbdiff.analysis.findings import Diagnosis
     from nbdiff.views.widget import Explorer
 
 

@@ -231,6 +231,12 @@ def test_a_kink_needs_the_inputs():
     assert said(result.replace(inputs=None))[0] == "unsure"
 
 
+def test_a_factor_shows_through_heavy_round_off(rng):
+    gradient = rng.standard_normal((40, 40))
+    numerical = np.rint(4 * gradient + rng.uniform(-1, 1, gradient.shape)) / 4
+    assert said(compare(numerical, 1.5 * gradient, finite_difference=True)) == ("defect", "scale")
+
+
 def test_a_misplaced_threshold_is_not_a_kink(rng):
     x, weight = rng.standard_normal((2, 1000))
     result = compare((x > 0) * weight, (x > 0.03) * weight, inputs=x, finite_difference=True)

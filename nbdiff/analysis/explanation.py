@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from nbdiff.analysis.advice import Suggestion, suggest
-from nbdiff.analysis.diagnosis import diagnose
-from nbdiff.analysis.findings import Diagnosis
-from nbdiff.analysis.study import Study
 from nbdiff.core.scan import Scan
+
+if TYPE_CHECKING:
+    from nbdiff.analysis.advice import Suggestion
+    from nbdiff.analysis.findings import Diagnosis
 
 _EXPLAINED: WeakKeyDictionary[Scan, tuple[Diagnosis, Suggestion]] = WeakKeyDictionary()
 
 
 def explain(scan: Scan) -> tuple[Diagnosis, Suggestion]:
     """Both at once, so that the study, which is large, need not be kept."""
+    # Imported here, so that a comparison that is only tested for truth does not pay for them.
+    from nbdiff.analysis.advice import suggest
+    from nbdiff.analysis.diagnosis import diagnose
+    from nbdiff.analysis.study import Study
+
     if scan not in _EXPLAINED:
         study = Study(scan) if scan.judged else None
         diagnosis = diagnose(scan, study)

@@ -39,11 +39,12 @@ def systematic(study: Study, among: BoolArray) -> Clue | None:
             return None
     found = [x for detect in _DETECTORS for x in detect(study, fitter) if x.fit.significant]
     # What is left must look like rounding, or the formula is only a shadow of something else.
+    # The round-off of a finite difference, though, can be of any size.
     found = [
         x
         for x in found
         if x.clue.cause == "other"
-        or x.fit.share > _WHOLE
+        or x.fit.share > (_CLEAR_SHARE if study.pair.finite_difference else _WHOLE)
         or study.relative(study.error - x.fit.predicted, fitter.among) <= 2 * study.rounding_limit
     ]
     found = [x for x in found if x.clue.verdict == "defect"] or found
