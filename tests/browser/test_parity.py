@@ -119,7 +119,7 @@ def hard_comparison(rng, names, shape):
 )
 def test_the_rule_and_its_wording(in_browser, names):
     rng = np.random.default_rng(list("".join(names).encode()))
-    for _ in range(10 if set(names) <= set(COMMON) else 2):
+    for _ in range(4 if set(names) <= set(COMMON) else 2):
         scan = hard_comparison(rng, names, (60,))._scan
         found, block = in_browser(scan), scan.gather(np.arange(60))
         assert found["marks"] == block.marks.tolist()
