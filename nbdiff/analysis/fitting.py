@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nbdiff.analysis.study import OUTLIER, Study, count, median, per_slice, rms
-from nbdiff.core.arithmetic import Array, BoolArray, FloatArray
+from nbdiff.analysis.study import OUTLIER, Study, median, per_slice, rms
+from nbdiff.core.arithmetic import Array, BoolArray, FloatArray, count
 
 SLICES_TO_AGREE = 8  # fewer give no estimate of their spread
 

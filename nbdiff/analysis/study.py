@@ -9,7 +9,7 @@ import numpy as np
 from nbdiff.analysis import sampling
 from nbdiff.analysis.findings import Scope, elements
 from nbdiff.core import steps
-from nbdiff.core.arithmetic import Array, BoolArray, FloatArray, widen
+from nbdiff.core.arithmetic import Array, BoolArray, FloatArray, count, widen
 from nbdiff.core.blocks import index_of
 from nbdiff.core.formats import FORMATS, NumberFormat
 from nbdiff.core.lazy import lazy
@@ -236,10 +236,6 @@ class Study:
         size, error = (self.spread(x)[among] for x in (self.block.magnitude, self.block.error))
         low, high, least = np.nan_to_num([size.min(), size.max(), error.min()]).tolist()
         return Scope(magnitudes=(low, high), least_error=least)
-
-
-def count(flags: Array) -> int:
-    return int(np.count_nonzero(flags))
 
 
 def per_slice(values: Array, axis: int) -> FloatArray:

@@ -53,6 +53,10 @@ def subtraction_is_exact(left: Array, right: Array, difference: FloatArray) -> B
     return np.asarray(whole & (np.abs(difference) < EXACT_INTEGERS))
 
 
+def count(flags: Array) -> int:
+    return int(np.count_nonzero(flags))
+
+
 def modulus(values: Array) -> FloatArray:
     """Return the absolute values of widened values."""
     return np.abs(values if values.dtype.kind == "c" else values.astype(np.float64, copy=False))

@@ -9,7 +9,7 @@ from functools import reduce
 import numpy as np
 
 from nbdiff.core import exact
-from nbdiff.core.arithmetic import EXACT_INTEGERS, Array, BoolArray, FloatArray, modulus
+from nbdiff.core.arithmetic import EXACT_INTEGERS, Array, BoolArray, FloatArray, count, modulus
 from nbdiff.core.blocks import Selection
 from nbdiff.core.elements import Elements
 from nbdiff.core.lazy import lazy
@@ -173,9 +173,9 @@ class Judged(Elements):
         """The size of each class, by its mark; and of its violating part, by both marks."""
         counts = Counter[int]()
         for mark, flags in self.classes.items():
-            counts[int(mark)] = int(np.count_nonzero(flags))
+            counts[int(mark)] = count(flags)
             if mark != Mark.VIOLATION and counts[mark] and counts[Mark.VIOLATION]:
-                counts[mark | Mark.VIOLATION] = int(np.count_nonzero(flags & self.violates))
+                counts[mark | Mark.VIOLATION] = count(flags & self.violates)
         return counts
 
     def _allowance(self, magnitude: FloatArray, scale: float = 1.0) -> FloatArray:

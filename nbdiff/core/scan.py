@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+from nbdiff.core import arithmetic
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.blocks import Index, Selection, at_positions, blocks, index_of, map_blocks, sample
 from nbdiff.core.lazy import lazy
@@ -48,11 +49,11 @@ class Summary:
             at = int(np.where(tied, error, -np.inf).argmax())
         finite_error = error if block.all_finite else error[block.finite]
         return cls(
-            violations=_count(ratio > 1),
-            ignored=_count(block.ignored),
-            masked=0 if block.all_finite else _count(block.masked),
-            nan=0 if block.all_finite else _count(block.nan),
-            infinite=0 if block.all_finite else _count(block.infinite),
+            violations=arithmetic.count(ratio > 1),
+            ignored=arithmetic.count(block.ignored),
+            masked=0 if block.all_finite else arithmetic.count(block.masked),
+            nan=0 if block.all_finite else arithmetic.count(block.nan),
+            infinite=0 if block.all_finite else arithmetic.count(block.infinite),
             max_abs_error=float(finite_error.max(initial=0)),
             worst=Rank(float(ratio[at]), float(error[at]), -(start + at)),
         )
@@ -172,7 +173,3 @@ class Scan:
     @lazy
     def counts(self) -> Counter[int]:
         return sum(self.map(lambda _, block: block.counts), Counter[int]())
-
-
-def _count(flags: Array) -> int:
-    return int(np.count_nonzero(flags))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -26,8 +26,8 @@ _REMEMBERED_BYTES = 2**26  # of classes, at one bit each: some 200 million eleme
 class Excerpt:
     scan: Scan
     counts: Counter[int]
-    pools: Sequence[Pool] = ()
-    wanted: list[Array] = field(default_factory=list)  # positions, beside the worst of each cell
+    pools: Sequence[Pool]
+    wanted: list[Array]  # positions, beside the worst of each cell
 
     @property
     def positions(self) -> Array:
@@ -65,8 +65,9 @@ class Surveyor:
         ranking = Ranking(self._worst_count)
         if recount and len(self._worst) == self._worst_count:
             ranking.expect(scan.gather(self._worst))
-        thresholds = {"near_zero": scan.near_zero, "boundary": scan.settings.boundary}
-        for name, threshold in (thresholds | {"near_tie": scan.settings.boundary}).items():
+        width = scan.settings.boundary
+        thresholds = {"near_zero": scan.near_zero, "boundary": width, "near_tie": width}
+        for name, threshold in thresholds.items():
             if self._classes.get(name, (None,))[0] != threshold:
                 self._classes[name] = threshold, {}
 

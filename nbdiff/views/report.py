@@ -59,16 +59,17 @@ def render(scan: Scan, view: dict[str, Any] | None = None, max_mb: float = DEFAU
     if scan.pair.size <= scene.BROWSER_LIMIT and (whole := _pack(scene.columns(scan), room())):
         return page(live=live | {"columns": whole})
     live["tallies"] = {panel: scene.chart_counts(charts, scan, panel) for panel in TALLIED}
+    frontier = Frontier.of(scan).positions
     # Halving what is kept ends: at last it is a few cells, a few elements and the frontier.
     for shrink in (2**k for k in range(8)):
-        live["excerpt"], columns = _excerpt(scan, view, shrink)
+        live["excerpt"], columns = _excerpt(scan, view, frontier, shrink)
         if packed := _pack(columns, room()):
             return page(live=live | {"columns": packed})
     raise InputError(f"the report does not fit in {max_mb} MB. Raise max_mb.")
 
 
 def _excerpt(
-    scan: Scan, view: dict[str, Any], shrink: int
+    scan: Scan, view: dict[str, Any], frontier: Array, shrink: int
 ) -> tuple[dict[str, Any], dict[str, Array]]:
     """Keep the worst of each cell, the worst of all with their surroundings, and the frontier."""
     shape, most = scan.pair.shape, [math.ceil(cells / shrink**0.5) for cells in _OVERVIEW]
@@ -82,7 +83,7 @@ def _excerpt(
     chosen = np.array([view["chosen"]] if "chosen" in view else [], np.int64)
     centres = [*excerpt.wanted[0][: _CLOSE_UPS // shrink], *chosen]
     excerpt.wanted += [plane.around(index_of(centre, shape), *_CLOSE_UP) for centre in centres]
-    excerpt.wanted += [chosen, Frontier.of(scan).positions]
+    excerpt.wanted += [chosen, frontier]
     if scan.settings.ignore:  # for when that is switched off
         heeding = Scan(scan.pair, replace(scan.settings, ignore=()))
         excerpt.wanted.append(heeding.worst_positions(_MOST_WORST // shrink // 10))

@@ -14,7 +14,7 @@ from nbdiff.core.formats import format_of
 from nbdiff.core.pair import Pair
 from nbdiff.core.rule import Judged
 from nbdiff.core.scan import Scan
-from nbdiff.views import assertions, bits, controls, metrics, palette, text
+from nbdiff.views import assertions, bits, controls, metrics, palette, tables, text
 from nbdiff.views.charts import Charts
 from nbdiff.views.plane import Plane
 
@@ -74,19 +74,13 @@ def describe(scan: Scan, charts: Charts) -> dict[str, Any]:
 
 
 def diagnosis(scan: Scan) -> dict[str, Any]:
-    found, suggestion = explain(scan)
+    """As in ``to_dict``, with each finding's elements and the settings that it was made at."""
+    described = tables.explanation(scan)
+    findings = zip(described["diagnosis"]["findings"], explain(scan)[0].findings, strict=True)
     return {
         "settings": controls.values(scan),
-        "findings": [
-            {
-                "verdict": x.verdict,
-                "cause": x.cause,
-                "evidence": x.evidence,
-                "scope": asdict(x._scope),
-            }
-            for x in found.findings
-        ],
-        "suggestion": None if scan.passed else asdict(suggestion),
+        "findings": [fields | {"scope": asdict(finding._scope)} for fields, finding in findings],
+        "suggestion": None if scan.passed else described["suggestion"],
     }
 
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from nbdiff.analysis.findings import VIOLATIONS, Clue, number
-from nbdiff.analysis.study import OUTLIER, Study, count, median
-from nbdiff.core.arithmetic import BoolArray
+from nbdiff.analysis.study import OUTLIER, Study, median
+from nbdiff.core.arithmetic import BoolArray, count
 
 SECOND_STEP = (
     "Repeat it with half the step: truncation error falls fourfold, round-off doubles, "

@@ -10,8 +10,8 @@ from itertools import permutations
 import numpy as np
 
 from nbdiff.analysis.findings import Clue, number
-from nbdiff.analysis.study import OUTLIER, Study, count, median, rms
-from nbdiff.core.arithmetic import Array, widen
+from nbdiff.analysis.study import OUTLIER, Study, median, rms
+from nbdiff.core.arithmetic import Array, count, widen
 from nbdiff.core.blocks import Shape, at_positions, read
 
 # From flat positions in expected to those in actual; negative where a shift brings nothing in.

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from nbdiff.analysis.findings import Clue, Scope, elements, number
-from nbdiff.analysis.study import OUTLIER, Study, count, median, thinned
-from nbdiff.core.arithmetic import Array, BoolArray
+from nbdiff.analysis.study import OUTLIER, Study, median, thinned
+from nbdiff.core.arithmetic import Array, BoolArray, count
 from nbdiff.core.blocks import index_of
 from nbdiff.core.rule import Judged, Mark
 from nbdiff.core.scan import Scan

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nbdiff.analysis.findings import Box, Clue, Scope, Span, Verdict, number
-from nbdiff.analysis.study import OUTLIER, Study, count, median, per_slice, rms
-from nbdiff.core.arithmetic import Array, BoolArray, FloatArray
+from nbdiff.analysis.study import OUTLIER, Study, median, per_slice, rms
+from nbdiff.core.arithmetic import Array, BoolArray, FloatArray, count
 
 _STANDS_OUT = 2.5  # times the usual slice's error
 _LEAST_PER_GROUP = 8

@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from nbdiff.analysis.findings import Clue, number
-from nbdiff.analysis.study import OUTLIER, Study, count, median, rms, thinned
-from nbdiff.core.arithmetic import BoolArray, FloatArray
+from nbdiff.analysis.study import OUTLIER, Study, median, rms, thinned
+from nbdiff.core.arithmetic import BoolArray, FloatArray, count
 
 _GAP = 3  # normal noise never leaves such a gap under its largest value, and heavy tails do
 _HUGE_GAP = 100  # even the heaviest tails leave this one only once in a hundred

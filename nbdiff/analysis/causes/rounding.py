@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from nbdiff.analysis.findings import VIOLATIONS, Clue, Scope, number, percent
-from nbdiff.analysis.study import ACCUMULATION, HIDDEN, Study, count, median, rms
-from nbdiff.core.arithmetic import BoolArray
+from nbdiff.analysis.study import ACCUMULATION, HIDDEN, Study, median, rms
+from nbdiff.core.arithmetic import BoolArray, count
 from nbdiff.core.rule import Mark
 
 _ENOUGH = 32  # with fewer errors, a factor or an offset as large as they are would go unseen

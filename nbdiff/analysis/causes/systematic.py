@@ -11,8 +11,8 @@ import numpy as np
 from nbdiff.analysis.causes.factors import name_of
 from nbdiff.analysis.findings import Clue, Verdict, number, percent
 from nbdiff.analysis.fitting import SLICES_TO_AGREE, Fit, Fitter
-from nbdiff.analysis.study import Study, count, rms, thinned
-from nbdiff.core.arithmetic import Array, BoolArray
+from nbdiff.analysis.study import Study, rms, thinned
+from nbdiff.core.arithmetic import Array, BoolArray, count
 
 _VALUE_BINS, _PER_BIN = 48, 16
 _WHOLE = 0.9  # a fit that explains this share of the error is the error
