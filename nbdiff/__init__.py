@@ -2,11 +2,13 @@
 
 from typing import Any as _Any
 
-from nbdiff.comparison import Comparison, compare, explore
+from nbdiff.comparison import Comparison, compare
+from nbdiff.comparison_set import ComparisonSet, compare_all
 from nbdiff.core.errors import InputError
+from nbdiff.frontends.explore import explore
 from nbdiff.sources.files import load
 
-__all__ = ["Comparison", "InputError", "compare", "explore", "load"]
+__all__ = ["Comparison", "ComparisonSet", "InputError", "compare", "compare_all", "explore", "load"]
 
 
 def load_ipython_extension(shell: _Any) -> None:

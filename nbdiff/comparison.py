@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Unpack
 
@@ -23,11 +24,10 @@ from nbdiff.options import (
     Source,
     as_operand,
     checked,
-    labels,
     make_pair,
     make_settings,
+    side_names,
 )
-from nbdiff.sources.memory import require_same_labels
 from nbdiff.views import tables, text
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 
 def compare(actual: Source, expected: Source, **options: Unpack[Options]) -> Comparison:
-    """Compare two arrays, numbers, lists or files, element by element.
+    """Compare two arrays, tensors, tables, numbers, lists or files, element by element.
 
     An element passes if ``|actual - expected| <= atol + rtol * |expected|``, or if the two are at
     most ``ulp`` steps apart.
@@ -68,16 +68,10 @@ def compare(actual: Source, expected: Source, **options: Unpack[Options]) -> Com
         InputError: If the arrays or options cannot be used.
     """
     given = checked(options)
-    require_same_labels({"actual": actual, "expected": expected, **options})
-    first, second = labels(given)
+    first, second = side_names(given)
     operands = as_operand(actual, first), as_operand(expected, second)
     pair = make_pair(*operands, given)
     return Comparison(operands, given, Scan(pair, make_settings(pair, given)))
-
-
-def explore(actual: Source, expected: Source, **options: Unpack[Options]) -> Explorer[Comparison]:
-    """Open two arrays in the live widget. It takes the options of ``compare``."""
-    return compare(actual, expected, **options).explore()
 
 
 class Comparison:
@@ -248,7 +242,7 @@ class Comparison:
         """
         from nbdiff.views import report
 
-        return report.write(self._scan, path, max_mb)
+        return report.write(partial(report.render, self._scan), path, max_mb)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the summary as strict JSON, with "nan", "inf" and "-inf" as strings."""

@@ -6,6 +6,7 @@ import difflib
 import math
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypedDict
 
@@ -19,16 +20,16 @@ from nbdiff.core.formats import FORMATS, NumberFormat, format_named
 from nbdiff.core.pair import Operand, Pair
 from nbdiff.core.presets import PRESETS
 from nbdiff.core.settings import IGNORABLE, Settings, Tolerance
-from nbdiff.sources import shapes
-from nbdiff.sources.files import load_one
+from nbdiff.sources import alignment, shapes
+from nbdiff.sources.files import load, only_array
 from nbdiff.sources.memory import from_memory
-from nbdiff.views.text import printable
+from nbdiff.views.names import printable
 
 Source = ArrayLike | os.PathLike[str]
 _DEFAULT_NAMES = ("actual", "expected")
 _DEFAULT_BOUNDARY = 0.01
-PAIR_OPTIONS = {"names", "broadcast", "precision", "unrounded", "where", "uncertainty"}
-PAIR_OPTIONS |= {"inputs", "baseline", "finite_difference"}
+ARRAY_OPTIONS = {"unrounded", "where", "uncertainty", "inputs", "baseline"}
+PAIR_OPTIONS = {"names", "broadcast", "precision", "finite_difference", *ARRAY_OPTIONS}
 
 
 class Options(TypedDict, total=False):
@@ -57,7 +58,9 @@ class Options(TypedDict, total=False):
 def as_operand(value: object, name: str) -> Operand:
     if isinstance(value, Operand):
         return value
-    return from_memory(load_one(value) if isinstance(value, str | os.PathLike) else value, name)
+    if isinstance(value, str | os.PathLike):
+        value = only_array(load(value), value)
+    return from_memory(value, name)
 
 
 def checked(options: Mapping[str, object]) -> dict[str, Any]:
@@ -72,7 +75,7 @@ def checked(options: Mapping[str, object]) -> dict[str, Any]:
     }
 
 
-def labels(options: Mapping[str, Any]) -> tuple[str, str]:
+def side_names(options: Mapping[str, Any]) -> tuple[str, str]:
     """What error messages call the two sides."""
     actual, expected = options.get("names", _DEFAULT_NAMES)
     return printable(actual), printable(expected)
@@ -80,16 +83,27 @@ def labels(options: Mapping[str, Any]) -> tuple[str, str]:
 
 def make_pair(actual: Operand, expected: Operand, options: Mapping[str, Any]) -> Pair:
     broadcast = options.get("broadcast", False)
-    shape = shapes.common_shape(
-        actual.values.shape, expected.values.shape, labels(options), broadcast
-    )
+    names = side_names(options)
+    actual, expected = alignment.align(actual, expected, names, broadcast)
+    shape = shapes.common_shape(actual.values.shape, expected.values.shape, names, broadcast)
+    labels = alignment.joint_labels(actual, expected, shape)
+    model = replace(shapes.stretch(actual, shape), labels=labels)
+    model = replace(model, from_text=actual.from_text or expected.from_text)
     actual_format, expected_format = _formats(actual, expected)
 
     def per_element(name: str, may_broadcast: bool) -> Array | None:
-        given = options.get(name)
-        return None if given is None else _fitted(given, shape, name, may_broadcast)
+        if (given := options.get(name)) is None:
+            return None
+        given = alignment.follow(given, model, (name, names[0]), may_broadcast)
+        return _fitted(given, shape, name, may_broadcast)
 
-    inputs = options.get("inputs")
+    inputs = None
+    with suppress(InputError):  # an operator's input need not have one value per element
+        inputs = (
+            per_element("inputs", False)
+            if "inputs" in options and (options["inputs"].values.ndim or not shape)
+            else None
+        )
     pair = Pair(
         actual=replace(shapes.stretch(actual, shape), format=actual_format),
         expected=replace(shapes.stretch(expected, shape), format=expected_format),
@@ -98,10 +112,11 @@ def make_pair(actual: Operand, expected: Operand, options: Mapping[str, Any]) ->
         unrounded=per_element("unrounded", broadcast),
         where=per_element("where", may_broadcast=True),
         uncertainty=per_element("uncertainty", may_broadcast=True),
-        inputs=inputs.values if inputs and inputs.values.shape == shape else None,
+        inputs=inputs,
         baseline=per_element("baseline", broadcast),
         finite_difference=options.get("finite_difference", False),
         broadcast=actual.values.shape != expected.values.shape,
+        labels=labels,
     )
     _check_uncertainty(pair)
     return pair

@@ -27,3 +27,8 @@ def requantize():
 def tiny_blocks(monkeypatch):
     """Send small arrays through many blocks, and through the threads."""
     monkeypatch.setattr("nbdiff.core.blocks.BLOCK_SIZE", 7)
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -4,14 +4,15 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
-from nbdiff.frontends.arguments import Parser
 from nbdiff.frontends.cli import main
+from nbdiff.frontends.flags import Parser
 from nbdiff.options import Options
 
 
@@ -55,6 +56,9 @@ def test_the_exit_status_is_the_verdict(flags, status, capsys):
         ("a.npy case.npz", "Name one"),
         ("a.npy a.npy --rtol -1e-3", "rtol must be"),
         ("a.npy a.npy --atol tiny", "atol must be"),
+        ("a.npy a.npy --order a", "--order needs"),
+        ("a.npy a.npy --shape big", "--shape takes"),
+        ("case.npz case.npz --rename old", "OLD=NEW"),
         ("a.npy a.npy --fast", "unrecognized"),
         ("a.npy a.npy --html absent/report.html", "cannot write"),
     ],
@@ -68,6 +72,33 @@ def test_dtype_reads_a_bfloat16_file_beside_a_float32_one():
     np.save("low.npy", np.array([1.01], ml_dtypes.bfloat16))
     np.save("high.npy", np.float32([1.01]))
     assert main(["low.npy", "high.npy", "--dtype", "bfloat16", "--ulp", "0"]) == 0
+
+
+def test_raw_dumps_take_a_shape_and_a_dtype_for_each_side():
+    np.float16([1, 2, 3, 4]).tofile("low.bin")
+    np.float64([1, 2, 3, 5]).tofile("high.bin")
+    line = "low.bin high.bin --dtype float16,float64 --shape 2x2 --atol 1"
+    assert main(line.split()) == 0
+
+
+def test_one_dtype_does_not_round_a_reference_in_text(capsys):
+    np.float16([1, 2]).tofile("low.bin")
+    Path("high.csv").write_text("1,0001\n2,0\n")
+    line = "low.bin high.csv --dtype float16 --decimal , --rtol 0 --atol 0"
+    assert main(line.split()) == 1
+    assert "float16 vs float64" in capsys.readouterr().out
+
+
+def test_files_that_can_hold_several_arrays_are_compared_by_name(capsys):
+    np.savez("port.npz", **{"module.x": [1], "module.y": [2]})
+    np.savez("reference.npz", x=[1], y=[2])
+    Path("order.txt").write_text("y\nx\n")
+    assert main(["port.npz", "reference.npz"]) == 1
+    assert "missing: x, y" in capsys.readouterr().out
+    for order in ("order.txt", "y,x"):
+        line = f"port.npz reference.npz --rename module.= --order {order} --json --html set.html"
+        assert main(line.split()) == 0
+        assert [x["name"] for x in json.loads(capsys.readouterr().out)["entries"]] == ["y", "x"]
 
 
 def test_sides_are_named_without_what_their_paths_share(tmp_path, capsys):
@@ -141,7 +172,7 @@ def test_the_magic_writes_a_report(shell, tmp_path):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("", "%nbdiff?"),
+        ("a", "%nbdiff?"),
         ("a missing", "NameError"),
         ("a missing.npy", "no such file"),
         ("a b[0]", "shapes differ"),
@@ -159,3 +190,22 @@ def test_the_magic_explains_itself(shell):
     explanation = shell.object_inspect_text("%nbdiff")
     assert "%nbdiff numerical backward" in explanation
     assert "--unrounded" in explanation
+
+
+@pytest.mark.parametrize(
+    ("line", "names"),
+    [
+        ("np.load('case.npz') case.npz", None),
+        ("[a, b] (a, b)", ["0", "1"]),
+        ("{'A': a, 'B': b} {'a': a, 'b': b} --rename str.lower --order ['b']", ["b", "a"]),
+    ],
+)
+def test_the_magic_opens_collections_as_a_set(shell, line, names):
+    widget = shell.run_line_magic("nbdiff", line)
+    assert repr(widget).startswith("PASS")
+    listed = [member.name for member in widget._lineup.members]
+    assert listed == (names or list(shell.user_ns["case"]))
+
+
+def test_the_magic_alone_asks_for_two_files(shell):
+    assert shell.run_line_magic("nbdiff", "").comparison is None

@@ -128,15 +128,15 @@ def circular():
         ([-1, 2**63 + 1], "fits neither"),
         (10**400, "fits neither"),
         ([np.ones(1), [2**53 + 1]], "fits neither"),
-        (pd.DataFrame({"a": [2**53 + 1], "b": [1.0]}), "would round"),
-        (pd.Series([2**53 + 1, None], dtype="Int64"), "would round"),
+        (pd.DataFrame({"a": [1], "b": ["x"]}), "column 'b', holds 'x'"),
+        (pd.Series([2**70 + 1, None], dtype=object), "71 bits"),
         (deque([np.ma.array([1], mask=True)]), "masked"),
         ([np.ma.array([1], mask=True)], "masked"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_what_is_not_numbers_is_refused_by_name(value, cause):
-    with pytest.raises(InputError, match=f"^expected .*{cause}"):
+    with pytest.raises(InputError, match=f"^expected.*{cause}"):
         compare(1.0, value)
 
 
@@ -145,15 +145,6 @@ def test_what_is_not_numbers_is_refused_by_name(value, cause):
 def test_long_double_is_refused_not_narrowed(dtype):
     with pytest.raises(InputError, match="long double"):
         compare(np.ones(2, dtype), 1)
-
-
-def test_labels_in_another_order_do_not_pass_by_position():
-    series = pd.Series([1.0, 2.0], ["a", "b"])
-    assert compare(series, series.copy())
-    with pytest.raises(InputError, match="labels"):
-        compare(series, pd.Series([1.0, 2.0], ["b", "a"]))
-    with pytest.raises(InputError, match="actual and where have different labels"):
-        compare(series, series, where=series[::-1] > 1)
 
 
 def test_the_summary_says_when_a_large_input_has_changed():
@@ -167,6 +158,5 @@ def test_the_summary_says_when_a_large_input_has_changed():
 def test_comparing_imports_no_heavy_library():
     code = "import sys, nbdiff; str(nbdiff.compare(1, 2)); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"pandas", "matplotlib", "ipywidgets", "IPython", "jinja2", "ml_dtypes"} & set(
-        loaded
-    )
+    heavy = "pandas matplotlib ipywidgets IPython jinja2 ml_dtypes torch jax scipy h5py zarr tqdm"
+    assert not set(heavy.split()) & set(loaded)

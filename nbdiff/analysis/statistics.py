@@ -14,6 +14,7 @@ from nbdiff.core.arithmetic import Array
 from nbdiff.core.rule import Judged
 from nbdiff.core.scan import Scan
 
+_LARGEST = np.finfo(np.float64).max
 _QUANTILES = {"median_abs_error": 0.5, "p90_abs_error": 0.9, "p99_abs_error": 0.99}
 
 
@@ -77,6 +78,23 @@ class _Sums:
             self.product + other.product,
             float(np.fmax(self.max_ulps, other.max_ulps)),
         )
+
+
+def norms(scan: Scan) -> tuple[float, float]:
+    """Return the root mean squares of the error and of the expected values, and no more."""
+
+    def squares(_start: int, block: Judged) -> tuple[int, Decimal, Decimal]:
+        whole = block.all_finite and not block.any_ignored
+        kept = slice(None) if whole else block.finite & ~block.ignored
+        error, size = (
+            _Scaled.of(x[kept].clip(max=_LARGEST)) for x in (block.error, block.magnitude)
+        )
+        return len(error.values), error.dot(error), size.dot(size)
+
+    with localcontext(Context(prec=28, traps=[])), np.errstate(all="ignore"):
+        count, *sums = map(sum, zip((0, Decimal(), Decimal()), *scan.map(squares), strict=True))
+        error, size = (float((Decimal(total) / max(count, 1)).sqrt()) for total in sums)
+    return error, size
 
 
 def statistics(scan: Scan) -> dict[str, float]:

@@ -104,11 +104,7 @@ class Study:
             default=FORMATS["float64"],
         )
         sides = [thinned(side[self.active]) * self.unit for side in (self.actual, self.expected)]
-        for hidden in HIDDEN.values():
-            coarser = hidden.significand_bits < declared.significand_bits
-            if coarser and any(_was_rounded_to(hidden, side) for side in sides):
-                return hidden
-        return declared
+        return coarsest_format(declared, sides)
 
     @property
     def roundoff(self) -> float:
@@ -257,6 +253,14 @@ def median(values: Array) -> float:
 
 def rms(values: Array) -> float:
     return math.sqrt(np.mean(np.square(values))) if values.size else 0.0
+
+
+def coarsest_format(declared: NumberFormat, sides: list[FloatArray]) -> NumberFormat:
+    for hidden in HIDDEN.values():
+        coarser = hidden.significand_bits < declared.significand_bits
+        if coarser and any(_was_rounded_to(hidden, side) for side in sides):
+            return hidden
+    return declared
 
 
 def _was_rounded_to(grid: NumberFormat, values: FloatArray) -> bool:

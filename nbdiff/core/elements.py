@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from nbdiff.core import steps
@@ -52,6 +54,29 @@ class Elements:
     @lazy
     def expected(self) -> Array:
         return widen(self.stored[1])
+
+    @lazy
+    def remainders(self) -> tuple[Array, Array]:
+        actual, expected = (
+            self.nowhere.view(np.int8) if side.remainder is None else self.read(side.remainder)
+            for side in (self.pair.actual, self.pair.expected)
+        )
+        return actual, expected
+
+    def exact_values(self, at: int) -> tuple[Any, Any]:
+        """Both values of one element, as Python numbers."""
+        actual, expected = (
+            int(side.item(at)) + rest.item(at) if rest.item(at) else side.item(at)
+            for side, rest in zip((self.actual, self.expected), self.remainders, strict=True)
+        )
+        return actual, expected
+
+    def _subtract(self, actual: Array, expected: Array) -> FloatArray:
+        """Subtract the two sides' values, or their positions among the integers."""
+        difference = subtract(actual, expected)
+        if not self.pair.has_remainders:
+            return difference
+        return np.asarray(difference + (self.remainders[0] - self.remainders[1]))
 
     @lazy
     def uncertainty(self) -> FloatArray | None:
@@ -119,7 +144,7 @@ class Elements:
     @lazy
     def difference(self) -> FloatArray:
         """``actual - expected``; for complex values, its modulus."""
-        real = subtract(self.actual.real, self.expected.real)
+        real = self._subtract(self.actual.real, self.expected.real)
         if self.pair.kind == "complex":
             return np.asarray(np.hypot(real, self.actual.imag - self.expected.imag))
         return real
@@ -147,7 +172,10 @@ class Elements:
             return self.nowhere
         if self.pair.kind == "complex":
             return self.finite
-        return self.finite & ~subtraction_is_exact(self.actual, self.expected, self.difference)
+        rounded = ~subtraction_is_exact(self.actual, self.expected, self.difference)
+        if self.pair.has_remainders:
+            rounded |= (self.remainders[0] != 0) | (self.remainders[1] != 0)
+        return self.finite & rounded
 
     @lazy
     def magnitude(self) -> FloatArray:
@@ -181,6 +209,8 @@ class Elements:
         """The ULP distance in whatever type is quickest; arbitrary unless both are finite."""
         if all(map(self._counts_in_bits, self.stored)):
             return steps.distance_from_bits(*self.stored)
+        if self.pair.has_remainders and self.pair.grid and self.pair.grid.kind == "integer":
+            return np.abs(self._subtract(*self.positions))
         return steps.distance(*self.positions)
 
     @lazy

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +12,22 @@ from nbdiff.core import steps
 from nbdiff.core.arithmetic import Array, BoolArray, FloatArray, modulus, widen
 from nbdiff.core.blocks import Selection, Shape, blocks, read, sample
 from nbdiff.core.formats import FORMATS, NumberFormat, ulp_grid
+from nbdiff.core.labels import Labels
 from nbdiff.core.lazy import lazy
+
+
+@dataclass(frozen=True, eq=False)
+class Quantization:
+    """The integers behind dequantized values."""
+
+    integers: Array
+    scales: FloatArray  # like the zero points, shaped to broadcast
+    zero_points: Array
+
+    def agrees_with(self, other: Quantization) -> bool:
+        return np.array_equal(self.scales, other.scales) and np.array_equal(
+            self.zero_points, other.zero_points
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +38,16 @@ class Operand:
     format: NumberFormat
     mask: BoolArray | None = None  # True where an element is masked out
     borrows_format: bool = False  # a Python number or list
+    # What float64 leaves out of integers above 2**53 that share an array with floats or NaN.
+    remainder: Array | None = None
+    labels: Labels = ()
+    from_text: bool = False  # which keeps neither axes of length 1 nor the types of labels
+    quantization: Quantization | None = None
+
+    def moved(self, move: Callable[[Array], Array]) -> Operand:
+        """Rearrange the elements, and all that is kept for each."""
+        mask, remainder = (None if x is None else move(x) for x in (self.mask, self.remainder))
+        return replace(self, values=move(self.values), mask=mask, remainder=remainder)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +65,7 @@ class Pair:
     baseline: Array | None = None
     finite_difference: bool = False
     broadcast: bool = False  # whether the two came in different shapes
+    labels: Labels = ()
 
     @property
     def shape(self) -> Shape:
@@ -53,10 +80,16 @@ class Pair:
         """The formats that choose default tolerances."""
         return (self.precision,) if self.precision else (self.actual.format, self.expected.format)
 
+    @property
+    def has_remainders(self) -> bool:
+        return self.actual.remainder is not None or self.expected.remainder is not None
+
     @lazy
     def kind(self) -> str:
         """How errors are computed: complex or integer if either side is stored so, else float."""
         kinds = {FORMATS[side.values.dtype.name].kind for side in (self.actual, self.expected)}
+        if self.has_remainders:
+            kinds.add("integer")
         return next(kind for kind in ("complex", "integer", "float") if kind in kinds)
 
     @lazy

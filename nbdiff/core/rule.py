@@ -225,8 +225,7 @@ class Judged(Elements):
         for at in np.flatnonzero(doubtful):
             extra = 0.0 if self.uncertainty is None else self.uncertainty.item(at)
             passes = not np.isfinite(extra) or exact.within_allowance(
-                self.actual.item(at),
-                self.expected.item(at),
+                *self.exact_values(int(at)),
                 tolerance.rtol,
                 tolerance.atol,
                 extra,

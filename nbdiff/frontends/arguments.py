@@ -1,77 +1,26 @@
-"""The flags that the command line and the magic share."""
+"""From the flags as they were typed to a comparison."""
 
 from __future__ import annotations
 
 import argparse
 import os
 import re
-from collections.abc import Callable
-from pathlib import PurePath
-from typing import Any, NoReturn
+from collections.abc import Callable, KeysView, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path, PurePath
+from typing import Any
 
 from nbdiff.comparison import Comparison, compare
+from nbdiff.comparison_set import ComparisonSet, compare_all
 from nbdiff.core.errors import InputError
-from nbdiff.core.presets import PRESETS
-from nbdiff.sources.files import load_one, names_a_file
+from nbdiff.frontends.flags import ARRAYS, HINTS, NUMBERS, SWITCHES, TEXT_SWITCHES, WORDS
+from nbdiff.sources.containers import is_container
+from nbdiff.sources.files import is_text_file, load, names_a_file, only_array
+from nbdiff.sources.files.common import reading
 
-_FOLDER_OR_ARCHIVE = re.compile(r".*([/\\]|\.npz:)")
-_NUMBERS = {
-    "rtol": "relative tolerance",
-    "atol": "absolute tolerance",
-    "ulp": "steps allowed in the coarser format; alone, it sets rtol and atol to 0",
-    "etol": "share of the judged elements that may violate",
-    "near_zero": "largest value that is near zero (default: a tenth of the median)",
-    "boundary": "largest distance from a tie, in steps (default: 0.01)",
-}
-_ARRAYS = {
-    "unrounded": "the values before rounding",
-    "where": "boolean mask of the elements to judge",
-    "uncertainty": "extra allowance per element",
-    "inputs": "the operator's input",
-    "baseline": "a trusted result in the same precision",
-}
-_WORDS = {
-    "preset": f"whose default tolerances: {', '.join(PRESETS)} (default: torch)",
-    "precision": "format that the values really have, such as bfloat16 or tf32",
-}
-_SWITCHES = {
-    "equal_nan": "let NaN match NaN (default: as the preset does)",
-    "broadcast": "allow shapes that differ but broadcast",
-    "finite_difference": "ACTUAL is a finite-difference estimate",
-}
-
-
-class Parser(argparse.ArgumentParser):
-    """Raises ``InputError`` where argparse would exit."""
-
-    def __init__(self, prog: str, operand_help: str, help_command: str, **settings: Any) -> None:
-        super().__init__(
-            prog, usage="%(prog)s ACTUAL EXPECTED [options]", allow_abbrev=False, **settings
-        )
-        self._help_command = help_command
-        # Before Python 3.14, argparse takes -1e-3 for a flag.
-        self._negative_number_matcher = re.compile(r"-\.?\d")
-        self.add_argument("actual", metavar="ACTUAL", help=operand_help)
-        self.add_argument("expected", metavar="EXPECTED", help="the reference, likewise")
-        for group, metavar in ((_NUMBERS, "X"), (_WORDS, "NAME"), (_ARRAYS, "ARRAY")):
-            for name, meaning in group.items():
-                self.add_argument(*_spellings(name), metavar=metavar, help=meaning)
-        for name, meaning in _SWITCHES.items():
-            self.add_argument(
-                *_spellings(name), action=argparse.BooleanOptionalAction, help=meaning
-            )
-        self.add_argument(
-            "--ignore",
-            action="append",
-            metavar="CLASS",
-            help="nan, near_zero or boundary; several with commas",
-        )
-        self.add_argument("--names", nargs=2, metavar="NAME", help="labels of the two sides")
-        self.add_argument("--dtype", metavar="NAME", help="type of values saved as anonymous bytes")
-        self.add_argument("--html", metavar="FILE", help="write the report to this file")
-
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See {self._help_command}")
+_FOLDER_OR_ARCHIVE = re.compile(r".*([/\\]|\.\w+:)")
+_REPLACEMENT = re.compile(r"([^=\s()\[\]{}]*)=([^=\s]*)")
 
 
 def run(
@@ -79,21 +28,18 @@ def run(
     number: Callable[[str], object],
     array: Callable[[str], object],
     word: Callable[[str], str] = str,
-) -> Comparison:
-    """Compare as the flags say. The callables read a flag's text as a number, array or word."""
+    fixed: Mapping[str, Any] | None = None,
+) -> Comparison | ComparisonSet:
+    """Compare as the flags say. The callables read a flag's text as a number, array or word.
+
+    ``fixed`` are options that do not come from flags.
+    """
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     if given.get("ulp") == "off":
         del given["ulp"]
-    dtype = word(given["dtype"]) if "dtype" in given else None
-
-    def loaded(source: str) -> Any:
-        found = array(source)
-        return load_one(found, dtype) if isinstance(found, str | PurePath) else found
-
-    options: dict[str, Any] = {name: given[name] for name in _SWITCHES if name in given}
-    options |= {name: number(given[name]) for name in _NUMBERS if name in given}
-    options |= {name: word(given[name]) for name in _WORDS if name in given}
-    options |= {name: loaded(given[name]) for name in _ARRAYS if name in given}
+    options: dict[str, Any] = {name: given[name] for name in SWITCHES if name in given}
+    options |= {name: number(given[name]) for name in NUMBERS if name in given}
+    options |= {name: word(given[name]) for name in WORDS if name in given}
     options["ignore"] = [
         name.strip().replace("-", "_")
         for names in given.get("ignore", ())
@@ -103,7 +49,80 @@ def run(
     options["names"] = (
         tuple(map(word, given["names"])) if "names" in given else _labels(*map(word, sides))
     )
-    return compare(*map(loaded, sides), **options)
+    options |= fixed or {}
+    sources: dict[str, Any] = {
+        name: array(given[name]) for name in ("actual", "expected", *ARRAYS) if name in given
+    }
+    paths = {name: str(x) for name, x in sources.items() if isinstance(x, str | PurePath)}
+    hints: dict[str, Any] = {name: word(given[name]) for name in HINTS if name in given}
+    hints |= {name: given[name] for name in TEXT_SWITCHES if name in given}
+    sources |= _loaded(paths, hints)
+    if is_container(sources["actual"]) and is_container(sources["expected"]):
+        order = _order(word(given["order"]), number) if "order" in given else None
+        rename = _rename(list(map(word, given["rename"])), number) if "rename" in given else None
+        return compare_all(order=order, rename=rename, **sources, **options)
+    if unused := given.keys() & {"order", "rename"}:
+        raise InputError(f"--{min(unused)} needs two sides that hold several arrays. Leave it out.")
+    single: dict[str, Any] = {
+        name: only_array(x, paths[name]) if name in paths else x for name, x in sources.items()
+    }
+    return compare(**single, **options)
+
+
+def _loaded(paths: dict[str, str], hints: dict[str, Any]) -> dict[str, Any]:
+    if "shape" in hints:
+        lengths = re.split(r"[\s,x×]+", hints["shape"].strip("()[], "))
+        if not all(re.fullmatch(r"-1|[0-9]{1,18}", length) for length in lengths):
+            raise InputError(f"--shape takes lengths such as 2,3; got {hints['shape']!r}.")
+        hints["shape"] = tuple(map(int, lengths))
+    if hints.get("delimiter") == r"\t":
+        hints["delimiter"] = "\t"
+    first, comma, second = hints.pop("dtype", "").partition(",")
+    # One dtype beside a binary file is meant for that, and must not round a reference in text.
+    texts = [is_text_file(paths[side]) for side in ("actual", "expected") if side in paths]
+
+    def dtype(name: str) -> str | None:
+        if is_text_file(paths[name]) and not (
+            name in ("actual", "expected") and (comma or all(texts))
+        ):
+            return None
+        return (second if comma and name == "expected" else first).strip() or None
+
+    return {name: load(path, dtype=dtype(name), **hints) for name, path in paths.items()}
+
+
+def _order(source: str, evaluate: Callable[[str], object]) -> Any:
+    if os.path.isfile(source):  # noqa: PTH113 - Path's version raises for an overlong name
+        with reading(Path(source)):
+            return [
+                line.strip()
+                for line in Path(source).read_text("utf-8-sig").splitlines()
+                if line.strip()
+            ]
+    with suppress(InputError):
+        if isinstance(found := evaluate(source), list | Mapping | KeysView) or (
+            isinstance(found, tuple) and "," not in source
+        ):
+            return found
+    return [name.strip() for name in source.split(",")]
+
+
+def _rename(sources: list[str], evaluate: Callable[[str], object]) -> Any:
+    """Replacements or, in the magic, one expression for a mapping or a function."""
+    found = [_REPLACEMENT.fullmatch(source) for source in sources]
+    if all(found):
+        return partial(_replace_parts, [x.groups() for x in found if x])
+    if len(sources) > 1 or not (
+        callable(rename := evaluate(sources[0])) or isinstance(rename, Mapping)
+    ):
+        raise InputError(f"--rename takes OLD=NEW, as in --rename module.=; got {sources[-1]!r}.")
+    return rename
+
+
+def _replace_parts(replacements: list[tuple[str, ...]], name: str) -> str:
+    for old, new in replacements:
+        name = name.replace(old, new, 1)  # an empty OLD puts NEW in front
+    return name
 
 
 def _labels(actual: str, expected: str) -> tuple[str, str]:
@@ -111,7 +130,3 @@ def _labels(actual: str, expected: str) -> tuple[str, str]:
     shared = _FOLDER_OR_ARCHIVE.match(os.path.commonprefix([actual, expected]))  # noqa: RUF071
     start = shared.end() if shared and all(map(names_a_file, (actual, expected))) else 0
     return actual[start:], expected[start:]
-
-
-def _spellings(name: str) -> list[str]:
-    return list(dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"]))

@@ -9,15 +9,17 @@ import sys
 from collections.abc import Sequence
 
 from nbdiff.core.errors import InputError
-from nbdiff.frontends.arguments import Parser, run
+from nbdiff.frontends.arguments import run
+from nbdiff.frontends.flags import Parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(
         "python -m nbdiff",
-        "a .npy file, or FILE.npz:KEY",
+        "a file, a folder, or FILE:KEY for one array of several",
         "python -m nbdiff --help",
-        description="Compare two arrays. Exits with 0 on a pass, 1 on a fail and 2 on bad input.",
+        description="Compare two arrays, or two collections of them. "
+        "Exits with 0 on a pass, 1 on a fail and 2 on bad input.",
     )
     parser.add_argument("--json", action="store_true", help="print JSON instead of the summary")
     try:

@@ -11,13 +11,14 @@ from typing import Any
 from IPython.core.magic import Magics, line_magic, magics_class, needs_local_scope, no_var_expand
 
 from nbdiff.core.errors import InputError
-from nbdiff.frontends.arguments import Parser, run
-from nbdiff.sources.files import names_a_file
+from nbdiff.frontends.arguments import run
+from nbdiff.frontends.explore import explore
+from nbdiff.frontends.flags import HINTS, Parser
+from nbdiff.sources.files import looks_like_a_file, names_a_file
 
 _PARSER = Parser("%nbdiff", "a variable, an expression or a path", "%nbdiff?", add_help=False)
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 _PIECE = re.compile(rf"{_QUOTED.pattern}|.", re.DOTALL)
-_LOOKS_LIKE_A_FILE = re.compile(r"\.np[yz](:[^'\"]*)?$")
 
 
 @magics_class
@@ -26,7 +27,7 @@ class NbdiffMagic(Magics):
     @needs_local_scope
     @line_magic
     def nbdiff(self, line: str, local_ns: dict[str, Any] | None = None) -> object:
-        """Explore the differences between two arrays.
+        """Explore the differences between two arrays, or two collections of them.
 
         Examples::
 
@@ -34,10 +35,13 @@ class NbdiffMagic(Magics):
             %nbdiff out[0, :8] (ref * scale)[0, :8] --ulp 2
             %nbdiff "my run.npz:actual" reference.npy --html report.html
             explorer = %nbdiff a b --rtol {np.float16: 1e-2} --where mask
+            %nbdiff port.safetensors model.state_dict() --rename module.= --order names
+            %nbdiff  # pick two files
 
         Put quotes around a path with spaces, and brackets or quotes around an expression with
         spaces or a leading minus. Every X and ARRAY below may be a Python expression too. --html,
-        --preset, --precision and --dtype take a variable as $name or {name}.
+        --preset, --precision, --dtype and --shape take a variable as $name or {name}. --order may
+        be a list, and --rename a mapping or a function.
         """
         assert self.shell is not None
         names = {**self.shell.user_ns, **(local_ns or {})}
@@ -48,8 +52,10 @@ class NbdiffMagic(Magics):
             return _evaluate(_unquote(source), names)
 
         try:
-            arguments = _PARSER.parse_args(_split(line))
-            for name in ("html", "preset", "precision", "dtype"):
+            if not (words := _split(line)):
+                return explore()
+            arguments = _PARSER.parse_args(words)
+            for name in ("html", "preset", "precision", *HINTS):
                 if (word := getattr(arguments, name)) is not None:
                     setattr(arguments, name, expand(word, depth=2))
             result = run(arguments, number, lambda source: _operand(source, names), _unquote)
@@ -89,8 +95,14 @@ def _operand(source: str, names: dict[str, Any]) -> object:
     if source in names:
         return names[source]
     source = _unquote(source)
-    is_path = names_a_file(source) or _LOOKS_LIKE_A_FILE.search(source)
-    return source if is_path else _evaluate(source, names)
+    if names_a_file(source):
+        return source
+    try:
+        return _evaluate(source, names)  # first, since model.raw or x.mat may be an attribute
+    except InputError:
+        if looks_like_a_file(source):
+            return source
+        raise
 
 
 def _evaluate(source: str, names: dict[str, Any]) -> object:

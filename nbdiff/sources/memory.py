@@ -1,60 +1,98 @@
-"""Arrays, Python numbers and lists as operands."""
+"""Whatever is in memory, as an operand."""
 
 from __future__ import annotations
 
+import sys
 from collections import deque
-from collections.abc import Iterator, Mapping
-from itertools import combinations
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nbdiff.core.arithmetic import EXACT_INTEGERS, Array
-from nbdiff.core.errors import InputError
-from nbdiff.core.formats import FORMATS
+from nbdiff.core.errors import InputError, listing
+from nbdiff.core.formats import FORMATS, NumberFormat
 from nbdiff.core.pair import Operand
+from nbdiff.sources import tensors
+from nbdiff.sources.tensors import is_mapping
 
 COPY_LIMIT = 8 * 2**20  # bytes; a larger array is only referred to
-_SEQUENCES = (list, tuple, range, deque)
+SEQUENCES = (list, tuple, range, deque)
 _MAX_RANK = 64  # NumPy's
+_PLAIN = (int, float, complex, np.ndarray, np.generic)
 
 
-def from_memory(value: object, name: str) -> Operand:
+class _LoadedArray(np.ndarray[Any, Any]):
+    """A read-only array that keeps, for ``compare``, what NumPy cannot: labels, for one."""
+
+    _operand: Operand | None = None  # slices and copies do without
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array.view(np.ndarray)
+
+    def __repr__(self) -> str:
+        return repr(self.view(np.ndarray))
+
+
+def as_loaded(operand: Operand) -> Array:
+    """Integers that float64 would round come as Python's, in an array of objects."""
+    values = operand.values
+    if operand.remainder is not None:
+        values = values.astype(object)
+        rounded = operand.remainder != 0
+        rests = operand.remainder[rounded].tolist()
+        values[rounded] = [int(x) + rest for x, rest in zip(values[rounded], rests, strict=True)]
+    loaded = values.view(_LoadedArray)
+    loaded._operand, loaded.flags.writeable = operand, False
+    return loaded
+
+
+def loaded_operand(value: object) -> Operand | None:
+    return value._operand if isinstance(value, _LoadedArray) else None
+
+
+def from_memory(value: Any, name: str) -> Operand:
     """Return ``value`` as a read-only array that keeps every value exactly."""
-    if isinstance(value, Mapping):
-        keys = ", ".join(repr(key) for key, _ in zip(value, range(10), strict=False))
-        raise InputError(f"{name} is a mapping, not an array. Pick one of its entries: {keys}.")
-    is_python = isinstance(value, (*_SEQUENCES, int, float, complex))
-    values = _from_python(value, name) if is_python else _as_array(value, name)
-    _require_numbers(values, value, name)
-    _require_whole_integers(value, values, name)
-    mask = np.ma.getmask(value) if isinstance(value, np.ma.MaskedArray) else np.ma.nomask
-    return Operand(
-        values=_snapshot(values),
-        format=FORMATS[values.dtype.name],
-        mask=_snapshot(np.asarray(mask)) if np.any(mask) else None,
+    if loaded := loaded_operand(value):
+        return loaded
+    if is_mapping(value):
+        raise InputError(
+            f"{name} is a mapping, not an array. Use compare_all, or pick one of its entries: "
+            f"{listing(value)}."
+        )
+    return _operand(value, name).moved(_snapshot)
+
+
+def _operand(value: Any, name: str) -> Operand:
+    if isinstance(value, (*SEQUENCES, int, float, complex)):
+        values = _from_python(value, name)
         # A list of NumPy values is as good as an array of them.
-        borrows_format=is_python and not hasattr(next(_leaves(value, name), None), "dtype"),
+        borrows = not hasattr(next(leaves(value, name), None), "dtype")
+        return Operand(values, _format(values, value, name), borrows_format=borrows)
+    if "pandas" in sys.modules and not isinstance(value, np.ndarray):
+        from nbdiff.sources import frames
+
+        if frames.is_pandas(value):
+            return frames.from_pandas(value, name)
+        if frames.is_xarray(value):
+            return replace(_operand(value.data, name), labels=frames.labels_of(value))
+    array = _as_array(value, name)
+    mask = np.ma.getmask(array) if isinstance(array, np.ma.MaskedArray) else np.ma.nomask
+    values = np.asarray(array)
+    return Operand(
+        values,
+        _format(values, value, name),
+        mask=np.asarray(mask) if np.any(mask) else None,
+        quantization=tensors.quantization(value),
     )
-
-
-def require_same_labels(arguments: Mapping[str, Any]) -> None:
-    """Refuse pandas objects of one shape that position alone would pair up wrongly."""
-    labelled = [
-        item for item in arguments.items() if isinstance(getattr(item[1], "axes", None), list)
-    ]
-    for (first, left), (second, right) in combinations(labelled, 2):
-        same = (a.equals(b) for a, b in zip(left.axes, right.axes, strict=True))
-        if left.shape == right.shape and not all(same):
-            raise InputError(
-                f"{first} and {second} have different labels, or the same ones in another order. "
-                f"Align them with {second}.reindex_like({first}), or pass their .to_numpy()."
-            )
 
 
 def _as_array(value: object, name: str) -> Array:
     try:
-        return np.asarray(value)
+        return tensors.to_numpy(value, name)
+    except InputError:
+        raise
     except Exception as error:
         if "inhomogeneous" in str(error):
             raise InputError(
@@ -68,13 +106,15 @@ def _as_array(value: object, name: str) -> Array:
 
 def _from_python(value: object, name: str) -> Array:
     """Convert a number or nested list. NumPy alone would drop masks and round large integers."""
-    types = set(map(type, _leaves(value, name)))
+    types = set(map(type, leaves(value, name)))
     if any(issubclass(found, np.ma.MaskedArray) for found in types):
         raise InputError(f"{name} is a list that holds masked values. Join them with np.ma.stack.")
+    if not all(issubclass(found, _PLAIN) for found in types):
+        value = _with_numpy_leaves(value, name)
     values = _as_array(value, name)
     if types <= {float, complex, bool}:
         return values
-    if _may_have_rounded(values) and any(map(_is_rounded_as_float, _leaves(value, name))):
+    if _may_have_rounded(values) and any(map(_is_rounded_as_float, leaves(value, name))):
         raise InputError(
             f"{name} holds an integer that fits neither float64 nor, with the other values, "
             "one 64-bit integer type. Convert it to float if rounding is acceptable."
@@ -91,15 +131,10 @@ def _may_have_rounded(values: Array) -> bool:
     )
 
 
-def _require_whole_integers(table: Any, values: Array, name: str) -> None:
-    """Beside a float or a missing value, pandas turns integers into floats."""
-    dtypes = getattr(table, "dtypes", ())
-    kinds = {getattr(dtype, "kind", "") for dtype in (dtypes if np.iterable(dtypes) else [dtypes])}
-    if kinds & {"i", "u"} and _may_have_rounded(values):
-        raise InputError(
-            f"{name} mixes large integers with floats or missing values, which would round them. "
-            "Compare its integer columns apart, without missing values."
-        )
+def _with_numpy_leaves(value: object, name: str) -> object:
+    if isinstance(value, SEQUENCES):
+        return [_with_numpy_leaves(item, name) for item in value]
+    return value if isinstance(value, _PLAIN) else _as_array(value, name)
 
 
 def _is_rounded_as_float(leaf: Any) -> bool:
@@ -109,22 +144,22 @@ def _is_rounded_as_float(leaf: Any) -> bool:
     return isinstance(leaf, int) and (leaf.bit_length() > 1023 or float(leaf) != leaf)
 
 
-def _leaves(value: object, name: str, depth: int = 0) -> Iterator[Any]:
-    if not isinstance(value, _SEQUENCES):
+def leaves(value: object, name: str, depth: int = 0) -> Iterator[Any]:
+    if not isinstance(value, SEQUENCES):
         yield value
     elif depth >= _MAX_RANK:
         raise InputError(f"{name} is nested more than {_MAX_RANK} deep. Flatten it.")
-    elif not any(issubclass(found, _SEQUENCES) for found in set(map(type, value))):
+    elif not any(issubclass(found, SEQUENCES) for found in set(map(type, value))):
         yield from value
     else:
         for item in value:
-            yield from _leaves(item, name, depth + 1)
+            yield from leaves(item, name, depth + 1)
 
 
-def _require_numbers(values: Array, original: object, name: str) -> None:
+def _format(values: Array, original: object, name: str) -> NumberFormat:
     dtype = values.dtype
     if dtype.name in FORMATS:
-        return
+        return FORMATS[dtype.name]
     if dtype.kind in "fc":
         problem = (
             f"is long double ({dtype.name}), which nbdiff cannot compare exactly. "
@@ -139,7 +174,7 @@ def _require_numbers(values: Array, original: object, name: str) -> None:
     elif dtype.kind == "V":
         problem = (
             f"holds anonymous {dtype.itemsize}-byte values, as NumPy saves bfloat16 and float8. "
-            "Name their type: .view(ml_dtypes.bfloat16), load(path, dtype='bfloat16') or --dtype"
+            "Name their type: .view(ml_dtypes.bfloat16), or nbdiff.load(path, dtype='bfloat16')"
         )
     elif values.ndim == 0 and not isinstance(original, np.ndarray):
         problem = f"is a {type(original).__name__}. Give an array, a number, a list or a path"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -39,8 +38,7 @@ def stretch(operand: Operand, shape: Shape) -> Operand:
     """Broadcast without copying."""
     if operand.values.shape == shape:
         return operand
-    mask = None if operand.mask is None else np.broadcast_to(operand.mask, shape)
-    return replace(operand, values=np.broadcast_to(operand.values, shape), mask=mask)
+    return operand.moved(lambda array: np.broadcast_to(array, shape))
 
 
 def _remedy(actual: Shape, expected: Shape, names: tuple[str, str]) -> str:

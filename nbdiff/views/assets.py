@@ -15,7 +15,7 @@ def read(name: str) -> str:
 
 
 def style() -> str:
-    return "".join(map(read, ("explorer.css", "map.css", "charts.css")))
+    return "".join(map(read, ("explorer.css", "map.css", "charts.css", "overview.css")))
 
 
 @cache

@@ -128,8 +128,8 @@ def rows(element: Judged) -> list[Row]:
     )
     for suffix, part in parts.items():
         values = [
-            math.nan if masked.item() else getattr(side.item(), part)
-            for side, masked in zip((element.actual, element.expected), element.masks, strict=True)
+            math.nan if masked.item() else getattr(side, part)
+            for side, masked in zip(element.exact_values(0), element.masks, strict=True)
         ]
         spelled = [common.spell(value) or "" for value in values]
         differing = [k for k, (a, e) in enumerate(zip(*spelled, strict=False)) if a != e]

@@ -13,6 +13,8 @@ import numpy as np
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.blocks import Index, Shape
 from nbdiff.core.errors import InputError
+from nbdiff.core.pair import Pair
+from nbdiff.views.axes import tick, title
 
 _ONE_ROW = 24  # a 1-D array up to this long is not wrapped
 
@@ -74,10 +76,12 @@ class Plane:
         strides = (math.prod(self.shape[axis + 1 :]) for axis in range(len(index)))
         return np.ravel(sum(along.get(k, index[k]) * stride for k, stride in enumerate(strides)))
 
-    def describe_others(self) -> str:
+    def describe_others(self, pair: Pair) -> str:
         """Say what became of the axes that are not on show."""
         return ", ".join(
-            f"worst over axis {k}" if index is None else f"axis {k} at {index}"
+            f"worst over {title(pair, k)}"
+            if index is None
+            else f"{title(pair, k)} at {tick(pair, k, index)}"
             for k, index in enumerate(self.at)
             if k not in (self.rows, self.columns) and self.shape[k] > 1
         )

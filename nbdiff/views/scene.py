@@ -14,7 +14,7 @@ from nbdiff.core.formats import format_of
 from nbdiff.core.pair import Pair
 from nbdiff.core.rule import Judged
 from nbdiff.core.scan import Scan
-from nbdiff.views import assertions, bits, controls, metrics, palette, tables, text
+from nbdiff.views import assertions, axes, bits, controls, metrics, palette, tables, text
 from nbdiff.views.charts import Charts
 from nbdiff.views.plane import Plane
 
@@ -38,6 +38,7 @@ def describe(scan: Scan, charts: Charts) -> dict[str, Any]:
     highlights = palette.highlights(scan)
     return {
         "shape": pair.shape,
+        "axes": axes.describe(pair),
         "size": pair.size,
         "kind": pair.kind,
         "names": text.names(pair),
@@ -62,7 +63,7 @@ def describe(scan: Scan, charts: Charts) -> dict[str, Any]:
         "highlights": [asdict(highlight) for highlight in highlights],
         "glyphCell": palette.GLYPH_CELL,
         "rare": palette.RARE,
-        "themes": {"light": _theme(palette.LIGHT), "dark": _theme(palette.DARK)},
+        "themes": themes(),
         "view": {
             "panel": "map",
             "metric": metrics.first(scan),
@@ -71,6 +72,10 @@ def describe(scan: Scan, charts: Charts) -> dict[str, Any]:
             "shown": [highlight.key for highlight in highlights if highlight.shown],
         },
     }
+
+
+def themes() -> dict[str, Any]:
+    return {"light": _theme(palette.LIGHT), "dark": _theme(palette.DARK)}
 
 
 def diagnosis(scan: Scan) -> dict[str, Any]:
@@ -112,6 +117,8 @@ def _measure(block: Judged) -> dict[str, Any]:
             found |= {name: wide.real, f"{name}Imaginary": wide.imag}
         else:
             found[name] = stored
+    if pair.has_remainders:
+        found["actualRemainder"], found["expectedRemainder"] = block.remainders
     if pair.kind != "float":  # for two floats, the browser's own subtraction is the rule's
         found["difference"] = block.difference
     if pair.kind == "complex":

@@ -45,7 +45,7 @@ class Server:
             case "violation":
                 return {"position": scan.next_violation(request["from"], request["step"])}, {}
             case _:
-                page = report.render(scan, request["view"]).encode()
+                page = report.render(scan, view=request["view"]).encode()
                 return {}, {"page": np.frombuffer(page, np.uint8)}
 
     def _load(self) -> Answer:

@@ -11,14 +11,14 @@ import numpy as np
 from nbdiff.analysis.explanation import explain
 from nbdiff.analysis.statistics import statistics
 from nbdiff.core.arithmetic import Array
-from nbdiff.core.blocks import index_of, read
+from nbdiff.core.blocks import Index, index_of
 from nbdiff.core.errors import InputError
 from nbdiff.core.formats import FORMATS
 from nbdiff.core.frontier import Frontier
 from nbdiff.core.least import obstacle, require_judged
-from nbdiff.core.pair import Operand
 from nbdiff.core.rule import Mark
 from nbdiff.core.scan import Scan
+from nbdiff.views import axes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,7 +84,7 @@ def as_json(scan: Scan) -> dict[str, Any]:
         "stats": statistics(scan),
         **explanation(scan),
     }
-    return {key: _strict(value) for key, value in found.items()}
+    return {key: strict_json(value) for key, value in found.items()}
 
 
 def explanation(scan: Scan) -> dict[str, Any]:
@@ -103,20 +103,27 @@ def _worst_columns(scan: Scan, count: int) -> dict[str, Array]:
     # A scalar pair has no axis to select along, so selecting nothing must be said apart.
     rows = slice(len(positions))
     found = scan.gather(positions)
-    indices = (index_of(position, pair.shape) for position in positions)
+    indices = [index_of(position, pair.shape) for position in positions]
 
-    def values(side: Operand, masked: Array) -> Array:
-        stored = read(side.values, found.selection)
+    def values(side: int) -> Array:
+        stored, masked = found.stored[side], found.masks[side]
         wide = {"integer": np.int64, "float": np.float64, "complex": np.complex128}
         name = stored.dtype.name
         with np.errstate(invalid="ignore"):
             plain = stored.astype(name if name in ("bool", "uint64") else wide[FORMATS[name].kind])
+        if found.remainders[side].any():
+            plain = np.array([found.exact_values(at)[side] for at in range(len(plain))], object)
         return np.where(masked, np.array(None), plain.astype(object)) if masked.any() else plain
+
+    def label(index: Index) -> Any:
+        parts = tuple(axes.label(pair, axis, at) for axis, at in enumerate(index))
+        return parts[0] if len(parts) == 1 else parts
 
     columns = {
         "index": np.fromiter(indices, dtype=object),
-        "actual": values(pair.actual, found.masks[0]),
-        "expected": values(pair.expected, found.masks[1]),
+        **({"label": np.fromiter(map(label, indices), object)} if axes.is_labelled(pair) else {}),
+        "actual": values(0),
+        "expected": values(1),
         "abs_error": found.error,
         "rel_error": found.relative_error,
         "ulp": found.ulps,
@@ -128,14 +135,14 @@ def _worst_columns(scan: Scan, count: int) -> dict[str, Array]:
     return {name: column[rows] for name, column in columns.items()}
 
 
-def _strict(value: Any) -> Any:
-    """Replace what JSON has no number for."""
+def strict_json(value: Any) -> Any:
+    """Replace what JSON has no number or type for."""
     if isinstance(value, dict):
-        return {key: _strict(item) for key, item in value.items()}
+        return {key: strict_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_strict(item) for item in value]
+        return [strict_json(item) for item in value]
     if isinstance(value, complex):
-        return [_strict(value.real), _strict(value.imag)]
+        return [strict_json(value.real), strict_json(value.imag)]
     if isinstance(value, float) and not math.isfinite(value):
         return repr(value)
-    return value
+    return value if isinstance(value, str | int | float | None) else str(value)

@@ -11,11 +11,8 @@ from nbdiff.analysis.explanation import explain
 from nbdiff.core.pair import Pair
 from nbdiff.core.rule import Judged, Mark
 from nbdiff.core.scan import Scan
-
-
-def printable(name: str) -> str:
-    """Spell out control characters, so that a name cannot fake a line or restyle a terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in name)
+from nbdiff.views import axes
+from nbdiff.views.names import printable
 
 
 def names(pair: Pair) -> tuple[str, str]:
@@ -60,10 +57,8 @@ def value_texts(block: Judged, at: int) -> tuple[str, str]:
             return f"{exactly(value.real)}+{exactly(value.imag)}j".replace("+-", "-")
         return as_float32(value) if prints_as_float32(block.pair) else exactly(value)
 
-    return (
-        text(block.actual.item(at), block.masks[0].item(at)),
-        text(block.expected.item(at), block.masks[1].item(at)),
-    )
+    actual, expected = block.exact_values(at)
+    return text(actual, block.masks[0].item(at)), text(expected, block.masks[1].item(at))
 
 
 def subject(pair: Pair) -> str:
@@ -96,19 +91,20 @@ def verdict(scan: Scan) -> str:
 
 
 def worst_element(scan: Scan) -> str | None:
-    if scan.worst_position is None:
+    if scan.worst_index is None:
         return None
     if scan.summary.worst.ratio == scan.summary.worst.error == 0:
         return "no element differs" + " but for ignored ones" * bool(scan.summary.ignored)
     element = scan.gather(np.array([scan.worst_position]))
+    where = axes.element(scan.pair, scan.worst_index)
     if (element.ratio.item(), element.ranking_error.item()) != scan.summary.worst[:2]:
-        return f"worst {scan.worst_index}: the arrays have changed since they were compared"
+        return f"worst {where}: the arrays have changed since they were compared"
     parts = [" ".join(side) for side in zip(names(scan.pair), value_texts(element, 0), strict=True)]
     if math.isfinite(ulps := element.ulps.item()):
         parts.append(f"{steps_text(ulps)} ULP")
     if math.isfinite(ratio := element.ratio.item()):
         parts.append(f"{ratio_text(ratio)}x the allowance")
-    return f"worst {scan.worst_index}: {', '.join(parts)}"
+    return f"worst {where}: {', '.join(parts)}"
 
 
 def steps_text(ulps: float) -> str:

@@ -12,7 +12,7 @@ from IPython.display import display
 
 from nbdiff.core.scan import Scan
 from nbdiff.views import assets, controls, figure, text
-from nbdiff.views.server import Server
+from nbdiff.views.server import Answer, Server
 
 Result = TypeVar("Result")
 _TOLERANCE = {"rtol", "atol", "ulp"}
@@ -63,8 +63,7 @@ class Explorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
         self._latest: tuple[dict[str, Any], Result] | None = None
         spec = controls.describe(scan)
         self._canvas = _Canvas(controls=spec, **controls.state(spec))
-        self._server = Server(scan, rescan)
-        self._canvas.on_msg(self._answer)
+        self._canvas.on_msg(reply_with(Server(scan, rescan).answer))
         self._parts: list[Any] = [self._canvas]
         super().__init__([self._panel(spec), self._canvas], **spec["initial"])
         self.add_class("nbdiff-widget")
@@ -88,11 +87,7 @@ class Explorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
         return text.summary(self._current())
 
     def _ipython_display_(self) -> None:
-        # A picture in the widget's own output would not show once the kernel is gone. This one
-        # does, and the canvas hides it for as long as it is alive.
-        still = figure.still(self._current(), self._canvas.still_class)
-        display(self._repr_mimebundle_() | {"text/plain": "nbdiff explorer"}, raw=True)  # type: ignore[no-untyped-call]
-        display(still, raw=True)  # type: ignore[no-untyped-call]
+        display_with_still(self, figure.still(self._current(), self._canvas.still_class))
 
     def _settings(self) -> dict[str, Any]:
         """The settings that have moved. The others go on following the preset and the precision."""
@@ -145,15 +140,30 @@ class Explorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
         control.set_trait(trait, getattr(self._canvas, name))
         self._parts += [widgets.jslink((self._canvas, name), (control, trait)), control]
 
-    def _answer(self, _canvas: object, request: dict[str, Any], _buffers: object) -> None:
+
+def display_with_still(widget: Any, still: dict[str, str]) -> None:
+    """A picture in the widget's own output would not show once the kernel is gone.
+
+    One in the next output does, and the widget hides it for as long as it is alive.
+    """
+    display(widget._repr_mimebundle_() | {"text/plain": "nbdiff explorer"}, raw=True)  # type: ignore[no-untyped-call]
+    display(still, raw=True)  # type: ignore[no-untyped-call]
+
+
+def reply_with(answer: Callable[[dict[str, Any]], Answer]) -> Callable[..., None]:
+    """Return a handler for what ``ask`` in static/transport.js sends."""
+
+    def handle(widget: Any, request: dict[str, Any], _buffers: object) -> None:
         reply: dict[str, Any] = {"id": request["id"]}
         buffers: list[Any] = []
         try:
-            found, columns = self._server.answer(request)
+            found, columns = answer(request)
             reply |= found | {"columns": [[name, x.dtype.name] for name, x in columns.items()]}
             buffers = [column.data for column in columns.values()]
         except Exception as error:
             reply["error"] = f"{type(error).__name__}: {error}"
             raise
         finally:
-            self._canvas.send(reply, buffers)
+            widget.send(reply, buffers)
+
+    return handle

@@ -6,6 +6,8 @@ import base64
 import html
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import matplotlib.style
 from matplotlib.figure import Figure
@@ -17,6 +19,7 @@ from nbdiff.views.figure import charts, heatmap, inspector
 from nbdiff.views.figure.sheet import DPI, SIZE, draw_heading
 from nbdiff.views.plane import Plane
 
+MAP = "Map of the violations"
 _CHARTS = {
     "pass_region": charts.draw_pass_region,
     "magnitude": charts.draw_density,
@@ -35,6 +38,12 @@ class _NotebookFigure(Figure):
         return png(self), {"width": SIZE[0]}
 
 
+@contextmanager
+def new_sheet() -> Iterator[Figure]:
+    with matplotlib.style.context(_STYLE):  # type: ignore[arg-type]
+        yield _NotebookFigure(figsize=(SIZE[0] / DPI, SIZE[1] / DPI), dpi=DPI)
+
+
 def draw(
     scan: Scan, metric_key: str | None = None, plane: Plane | None = None, panel: str = "map"
 ) -> Figure:
@@ -44,8 +53,7 @@ def draw(
         raise InputError(f"{metric_key!r} is a panel, not a metric. Give panel={metric_key!r}.")
     plane = plane or Plane.of(scan.pair.shape)
     metric = metrics.metric(scan, metrics.first(scan) if metric_key is None else metric_key)
-    with matplotlib.style.context(_STYLE):  # type: ignore[arg-type]
-        figure = _NotebookFigure(figsize=(SIZE[0] / DPI, SIZE[1] / DPI), dpi=DPI)
+    with new_sheet() as figure:
         draw_heading(figure, scan)
         if not scan.pair.size:
             return figure
@@ -67,14 +75,18 @@ def png(figure: Figure) -> bytes:
 
 
 def still(scan: Scan, css_class: str = "nbdiff-still") -> dict[str, str]:
-    """The summary and the picture, as a notebook output that needs no kernel."""
-    summary, picture = text.summary(scan), base64.b64encode(png(draw(scan))).decode()
+    return bundle(text.summary(scan), draw(scan), MAP, css_class)
+
+
+def bundle(summary: str, figure: Figure, description: str, css_class: str) -> dict[str, str]:
+    """A summary and a picture, as a notebook output that needs no kernel."""
+    picture = base64.b64encode(png(figure)).decode()
     return {
         "text/plain": summary,
         "image/png": picture,
         "text/html": (
             f'<div class="{css_class}"><pre>{html.escape(summary)}</pre>'
-            f'<img alt="Map of the violations" width="{SIZE[0]}" style="max-width:100%" '
+            f'<img alt="{description}" width="{SIZE[0]}" style="max-width:100%" '
             f'src="data:image/png;base64,{picture}"></div>'
         ),
     }

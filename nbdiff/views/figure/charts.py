@@ -18,6 +18,7 @@ from nbdiff.core.least import obstacle
 from nbdiff.core.rule import Mark
 from nbdiff.core.scan import Scan
 from nbdiff.views import text
+from nbdiff.views.axes import title as axis_title
 from nbdiff.views.charts import Axis, Charts, frontier_line
 from nbdiff.views.figure.sheet import (
     INK,
@@ -28,9 +29,10 @@ from nbdiff.views.figure.sheet import (
     STRIPE,
     add_axes,
     add_legend,
-    clipped,
+    label_ticks,
     write,
 )
+from nbdiff.views.names import clipped
 from nbdiff.views.palette import LIGHT, rgb
 
 _WARM, _BLUE = LIGHT.colours["violation"], LIGHT.colours["near_zero"]
@@ -154,7 +156,8 @@ def draw_profiles(figure: Figure, scan: Scan) -> None:
         axes.set(xlim=(-0.5, starts[-1] + run), ylim=(0, 1))
         axes.set_yticks([0.44, 0.94], [text.roughly(float(x.max()), 2) for x in lanes.values()])
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5]))
-        title = f"axis {axis}" + f", {run:,} slices per bar" * (run > 1)
+        label_ticks(axes.xaxis, scan.pair, axis, 6 // columns)
+        title = axis_title(scan.pair, axis) + f", {run:,} slices per bar" * (run > 1)
         axes.set_title(title, loc="left", size=9, color=INK, pad=3)
     words = "Above is the largest error, and below the mean. Orange slices hold a violation."
     if len(shown) < len(found):

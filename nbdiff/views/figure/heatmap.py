@@ -13,10 +13,22 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from nbdiff.core.arithmetic import Array
+from nbdiff.core.pair import Pair
 from nbdiff.core.rule import Mark
 from nbdiff.core.scan import Scan
 from nbdiff.views import metrics
-from nbdiff.views.figure.sheet import INK, MUTED, PLOT, STRIPE, add_axes, add_legend, clipped, write
+from nbdiff.views.axes import is_labelled, title
+from nbdiff.views.figure.sheet import (
+    INK,
+    MUTED,
+    PLOT,
+    STRIPE,
+    add_axes,
+    add_legend,
+    label_ticks,
+    write,
+)
+from nbdiff.views.names import clipped
 from nbdiff.views.palette import GLYPH_CELL, LIGHT, RAMP_LENGTH, RARE, Highlight, highlights, rgb
 from nbdiff.views.plane import Grid, Plane
 from nbdiff.views.pooling import Cells, pool
@@ -72,7 +84,7 @@ def _draw_map(
         if cell := cells.grid.cell_of(scan.worst_index):
             worst[cell] = True
         axes.plot(*_centres(cells, worst), **_WORST, **_OVERLAY)
-    _label_axes(axes, plane, cells)
+    _label_axes(axes, scan.pair, plane, cells)
 
 
 def _colours(
@@ -127,7 +139,7 @@ def _draw_glyphs(axes: Axes, cells: Cells, members: Array, highlight: Highlight)
     axes.plot(*_centres(cells, members), gid=highlight.key, **_glyph_style(highlight), **_OVERLAY)
 
 
-def _label_axes(axes: Axes, plane: Plane, cells: Cells) -> None:
+def _label_axes(axes: Axes, pair: Pair, plane: Plane, cells: Cells) -> None:
     wrapped = plane.rows is None and plane.height > 1
     row_step = plane.width if wrapped else 1
     for axis in (axes.xaxis, axes.yaxis):
@@ -135,13 +147,19 @@ def _label_axes(axes: Axes, plane: Plane, cells: Cells) -> None:
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{'+' * wrapped}{int(x)}"))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: str(int(y) * row_step)))
     if plane.rows is not None:
-        axes.set_ylabel(f"axis {plane.rows}", color=MUTED)
+        label_ticks(axes.yaxis, pair, plane.rows, 16, length=10)
+        if not is_labelled(pair, plane.rows):  # whose labels leave no room
+            axes.set_ylabel(title(pair, plane.rows), color=MUTED)
     elif not wrapped:
         axes.set_yticks([])
+    if plane.columns is not None and not wrapped:
+        label_ticks(axes.xaxis, pair, plane.columns, 7)
+    labelled_rows = plane.rows is not None and is_labelled(pair, plane.rows)
     notes = [
-        "" if plane.columns is None else f"axis {plane.columns}",
+        f"{title(pair, plane.rows or 0)} down" if labelled_rows else "",
+        "" if plane.columns is None else title(pair, plane.columns) + " across" * labelled_rows,
         f"in rows of {plane.width:,}" * wrapped,
-        plane.describe_others(),
+        plane.describe_others(pair),
     ]
     if cells.grid.bins != (1, 1):
         notes.append("worst of each {} × {}".format(*cells.grid.bins))
@@ -159,10 +177,10 @@ def _draw_colour_bar(figure: Figure, metric: metrics.Metric) -> None:
         for label, side in zip(axes.get_xticklabels(), ("left", "center", "right"), strict=False):
             label.set(ha=side)
         axes.set_yticks([])
-        title = ": ".join(
+        words = ": ".join(
             filter(None, (band.label, clipped(metric.label, 60) if band.ticks else ""))
         )
-        axes.set_title(title, loc="left", size=8, color=MUTED, pad=3)
+        axes.set_title(words, loc="left", size=8, color=MUTED, pad=3)
 
 
 def _striped() -> dict[str, Any]:

@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 
 from nbdiff.core.blocks import index_of
 from nbdiff.core.scan import Scan
-from nbdiff.views import bits, text
-from nbdiff.views.figure.sheet import INK, MUTED, PLOT, clipped, write
+from nbdiff.views import axes, bits, text
+from nbdiff.views.figure.sheet import INK, MUTED, PLOT, write
+from nbdiff.views.names import clipped
 from nbdiff.views.palette import LIGHT
 from nbdiff.views.plane import Plane
 
@@ -24,8 +25,8 @@ def draw(figure: Figure, scan: Scan, plane: Plane) -> None:
     if None not in index:
         position = sum((at or 0) * math.prod(shape[k + 1 :]) for k, at in enumerate(index))
     element = scan.gather(np.array([position]))
-    top = PLOT[1] + 4
-    write(figure, PLOT[0], top, f"element {index_of(position, shape)}", weight="bold")
+    top, where = PLOT[1] + 4, axes.element(scan.pair, index_of(position, shape))
+    write(figure, PLOT[0], top, f"element {clipped(where, 100)}", weight="bold")
     for row in bits.rows(element):
         top += 2 * _LINE + 4
         write(figure, PLOT[0], top - _LINE + 2, clipped(row.words, 125), color=MUTED, size=8.5)

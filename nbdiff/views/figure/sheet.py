@@ -6,10 +6,15 @@ import textwrap
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
+from nbdiff.core.pair import Pair
 from nbdiff.core.scan import Scan
 from nbdiff.views import text
+from nbdiff.views.axes import is_labelled, tick
+from nbdiff.views.names import clipped
 
 # The layout is in pixels at this resolution, and fixed, so that no cell falls between two pixels.
 DPI = 100
@@ -34,18 +39,17 @@ def write(figure: Figure, left: float, top: float, words: str, **style: Any) -> 
     figure.text(left / SIZE[0], 1 - top / SIZE[1], words, va="top", **style)
 
 
-def clipped(words: str, length: int) -> str:
-    return words if len(words) <= length else words[: length - 1] + "…"
-
-
 def draw_heading(figure: Figure, scan: Scan) -> None:
-    word, colour = ("PASS", PASS) if scan.passed else ("FAIL", FAIL)
-    write(figure, 14, 14, word, color=colour, weight="bold", size=11)
-    verdict = text.verdict(scan)
-    write(figure, PLOT[0], 14, verdict, size=min(10.5, 8.2 * _LINE_LENGTH / len(verdict)))
     lines = textwrap.wrap(text.worst_element(scan) or "", _LINE_LENGTH, max_lines=2)
     subject = f"{' against '.join(text.names(scan.pair))}, {text.subject(scan.pair)}"
-    lines.append(clipped(subject, _LINE_LENGTH))
+    draw_verdict(figure, scan.passed, text.verdict(scan), [*lines, subject])
+
+
+def draw_verdict(figure: Figure, passed: bool, verdict: str, details: list[str]) -> None:
+    word, colour = ("PASS", PASS) if passed else ("FAIL", FAIL)
+    write(figure, 14, 14, word, color=colour, weight="bold", size=11)
+    write(figure, PLOT[0], 14, verdict, size=min(10.5, 8.2 * _LINE_LENGTH / len(verdict)))
+    lines = (clipped(line, _LINE_LENGTH) for line in details)
     write(figure, PLOT[0], 37, "\n".join(lines), color=MUTED, linespacing=1.4)
 
 
@@ -59,3 +63,10 @@ def add_legend(figure: Figure, handles: list[Any]) -> None:
         borderaxespad=0,
         labelcolor=INK,
     )
+
+
+def label_ticks(drawn: Axis, pair: Pair, axis: int, most: int, length: int = 12) -> None:
+    """Put the data's own labels, if it has any, in the place of positions."""
+    if is_labelled(pair, axis):
+        drawn.set_major_locator(MaxNLocator(most, integer=True, steps=[1, 2, 5], min_n_ticks=1))
+        drawn.set_major_formatter(lambda at, _: clipped(tick(pair, axis, round(at)), length))

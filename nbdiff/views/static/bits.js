@@ -1,5 +1,6 @@
 // Values as bits, and their neighbours in a format: views/bits.py's twin.
 
+import { exactValues } from "./data.js";
 import { absolute, UNIT_BITS, units } from "./exact.js";
 import { Flag } from "./rule.js";
 import { asFloat32, exactly } from "./text.js";
@@ -100,13 +101,13 @@ function bitWords(name, value, layout) {
  * @type {(scene: Scene, data: Data, at: number) => BitRow[]}
  */
 export function bitRows({ layouts: [common, ...stored], names, kind }, data, at) {
-  /** @type {[string, (Column | undefined)[]][]} */
-  const parts = [[kind === "complex" ? ", real part" : "", [data.actual, data.expected]]];
+  /** @type {[string, (number | bigint | undefined)[]][]} */
+  const parts = [[kind === "complex" ? ", real part" : "", exactValues(data, at)]];
   if (kind === "complex")
-    parts.push([", imaginary part", [data.actualImaginary, data.expectedImaginary]]);
+    parts.push([", imaginary part", [data.actualImaginary?.[at], data.expectedImaginary?.[at]]]);
   const masks = [Flag.ACTUAL_MASKED, Flag.EXPECTED_MASKED];
-  return parts.flatMap(([suffix, columns]) => {
-    const values = columns.map((x, side) => (data.flags[at] & masks[side] ? NaN : (x?.[at] ?? 0)));
+  return parts.flatMap(([suffix, sides]) => {
+    const values = sides.map((x, side) => (data.flags[at] & masks[side] ? NaN : (x ?? 0)));
     const [left, right] = values.map((value) => spell(common, value));
     const differing = [...left].flatMap((bit, k) => (right && bit !== right[k] ? [k] : []));
     /** @type {(side: number, layout: BitLayout) => BitRow} */

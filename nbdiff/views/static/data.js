@@ -51,3 +51,10 @@ export function completeData(kind, columns) {
     tieDistance: given("tieDistance"),
   };
 }
+
+/** @type {(data: Data, at: number) => (number | bigint)[]} Both real parts of an element. */
+export function exactValues({ actual, expected, actualRemainder, expectedRemainder }, at) {
+  /** @type {(value: number | bigint, rest?: number) => number | bigint} */
+  const whole = (value, rest) => (rest ? BigInt(value) + BigInt(rest) : value);
+  return [whole(actual[at], actualRemainder?.[at]), whole(expected[at], expectedRemainder?.[at])];
+}

@@ -39,7 +39,7 @@ export function describeElement(inspection, at, remark = "") {
   const rows = facts(inspection, at);
   const tie = inspection.data.tieDistance?.[at] ?? NaN;
   if (!Number.isNaN(tie)) rows.push(["from the tie", `${roughly(tie, 3)} steps`]);
-  const index = make("b", "", {}, indexText(inspection.positionOf(at), inspection.scene.shape));
+  const index = make("b", "", {}, indexText(inspection.positionOf(at), inspection.scene));
   const terms = rows.flatMap(([label, text]) => [
     make("dt", "", {}, label),
     make("dd", "", {}, text),
@@ -76,7 +76,7 @@ export function worstTable(inspection) {
   /** @param {number} at */
   function row(at) {
     const position = inspection.positionOf(at);
-    const index = indexText(position, inspection.scene.shape);
+    const index = indexText(position, inspection.scene);
     const link = make("button", "link", { type: "button" }, index);
     const cells = [link, ...facts(inspection, at).map(([, text]) => text), tags(inspection, at)];
     const properties = { title: "Go to this element", onclick: () => inspection.goTo(position) };

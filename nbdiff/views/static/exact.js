@@ -1,6 +1,8 @@
 // The tolerance test in exact arithmetic, for calls too close for float64: core/exact.py's twin.
 // A number is a BigInt that counts units of 2**-1074, the smallest float64.
 
+import { exactValues } from "./data.js";
+
 export const UNIT_BITS = 1074n;
 const OVERFLOW = 1n << (1024n + UNIT_BITS);
 
@@ -39,8 +41,8 @@ export function withinAllowance(data, at, settings) {
   const [rtol, atol, extra] = [settings.rtol, settings.atol, data.uncertainty?.[at] ?? 0].map(
     units,
   );
-  const expected = units(data.expected[at]);
-  const realError = absolute(units(data.actual[at]) - expected);
+  const [actual, expected] = exactValues(data, at).map(units);
+  const realError = absolute(actual - expected);
   if (data.kind === "complex") {
     const imaginary = units(data.expectedImaginary?.[at] ?? 0);
     const error = realError ** 2n + (units(data.actualImaginary?.[at] ?? 0) - imaginary) ** 2n;

@@ -4,7 +4,7 @@ import { codePanel } from "./code.js";
 import { density } from "./density.js";
 import { selectionPanel, worstTable } from "./details.js";
 import { diagnosisPanel } from "./diagnosis.js";
-import { css, make } from "./dom.js";
+import { make } from "./dom.js";
 import { heatmap } from "./heatmap.js";
 import { histograms } from "./histograms.js";
 import { Inspection } from "./inspection.js";
@@ -16,6 +16,7 @@ import { countMarked, Mark } from "./rule.js";
 import { SETTINGS } from "./settings.js";
 import { tabs } from "./tabs.js";
 import { verdict, worstText } from "./text.js";
+import { followTheme } from "./theme.js";
 import { toolbar } from "./toolbar.js";
 
 // Milliseconds. If the kernel answers sooner, a preview would only flicker, and slow it down.
@@ -84,15 +85,6 @@ const PANELS = [
 ];
 
 /**
- * Light text means a dark page, whichever host or theme made it so.
- * @param {HTMLElement} root
- */
-function themeOf(root) {
-  const [red, green, blue] = (getComputedStyle(root).color.match(/[\d.]+/g) ?? []).map(Number);
-  return red + green + blue > 384 ? "dark" : "light";
-}
-
-/**
  * @param {HTMLElement} parent
  * @param {Model} model
  * @param {Scene} scene
@@ -153,26 +145,11 @@ export function mountExplorer(parent, model, scene, source, actions) {
     schedule();
   }
   for (const key of SETTINGS) model.on(`change:${key}`, settingChanged);
-  // Notebook hosts mark a change of theme on the body; the report follows the system's.
-  const systemTheme = matchMedia("(prefers-color-scheme: dark)");
-  function themeChanged() {
-    const theme = themeOf(root);
-    if (theme === root.dataset.theme) return;
-    root.dataset.theme = theme;
-    inspection.theme = scene.themes[theme];
-    for (const [key, colour] of Object.entries(inspection.theme.colours)) {
-      root.style.setProperty(`--nbdiff-${key}`, css(colour));
-    }
-    schedule();
-  }
-  // Outside the document, as in a cell scrolled far away, there is no colour to go by.
-  const attached = new ResizeObserver(themeChanged);
-  attached.observe(root);
-  const hostTheme = new MutationObserver(themeChanged);
-  hostTheme.observe(document.body, { attributes: true });
-  systemTheme.addEventListener("change", themeChanged);
   parent.append(root);
-  themeChanged();
+  const stopFollowing = followTheme(root, scene.themes, (theme) => {
+    inspection.theme = theme;
+    schedule();
+  });
   update();
 
   return {
@@ -180,9 +157,7 @@ export function mountExplorer(parent, model, scene, source, actions) {
     notify,
     fetch,
     dispose() {
-      attached.disconnect();
-      hostTheme.disconnect();
-      systemTheme.removeEventListener("change", themeChanged);
+      stopFollowing();
       for (const key of SETTINGS) model.off(`change:${key}`, settingChanged);
     },
   };

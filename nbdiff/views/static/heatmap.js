@@ -8,20 +8,22 @@ import { lastResult } from "./memo.js";
 import { paint } from "./paint.js";
 import { Mark } from "./rule.js";
 import { cellsHolding, coveredBy } from "./scope.js";
-import { counted } from "./text.js";
+import { counted, tickText } from "./text.js";
 
 const MAP_HEIGHT = 340;
 const NARROWEST = 120;
+const WIDEST_LABEL = 76; // pixels, as in map.css
 const SMALLEST_CELL = 2; // pixels
 const LARGEST_CELL = { height: 48, width: 96 };
 const KEYS =
   "Arrows pan, with Shift they select; + − 0 zoom; Enter goes there; N, P step through violations.";
 const DRAG_START = 4; // pixels that a click may slip
 
-/** @type {(plane: Plane) => string} */
-function caption(plane) {
-  if (plane.rows !== null) return `axis ${plane.rows} down, axis ${plane.columns} across`;
-  return plane.height > 1 ? `axis ${plane.columns} in rows of ${plane.width}` : "";
+/** @type {(scene: Scene, plane: Plane) => string} */
+function caption({ axes }, { rows, columns, height, width }) {
+  const across = axes[columns ?? 0]?.title;
+  if (rows !== null) return `${axes[rows].title} down, ${across} across`;
+  return height > 1 ? `${across} in rows of ${width}` : "";
 }
 
 /** @param {Inspection} inspection */
@@ -40,6 +42,10 @@ export function heatmap(inspection) {
   const pooling = make("span", "pooling");
   const footer = make("div", "caption", {}, note, help, pooling, make("span", "keys", {}, KEYS));
   const element = make("div", "map", {}, rowTicks, frame, columnTicks, footer);
+  element.toggleAttribute(
+    "data-labelled",
+    inspection.scene.axes.some(({ labels }) => labels),
+  );
   /** @type {ReturnType<Inspection["pooled"]>} */
   let drawn;
   /** @type {MouseEvent | undefined} */
@@ -188,18 +194,30 @@ export function heatmap(inspection) {
   function labelAxes(width, height) {
     const { plane, region, rows, columns, bins } = drawn.grid;
     const wrapped = plane.rows === null && plane.height > 1;
+    const { scene } = inspection;
     /** @type {(side: string, label: (index: number) => string) => (tick: number[]) => Node} */
     const tick =
       (side, label) =>
       ([index, place]) =>
-        make("span", "", { style: `${side}: ${100 * place}%` }, label(index));
-    const down = axisTicks(region.top, region.height, rows * bins[0], height / 28);
-    const across = axisTicks(region.left, region.width, columns * bins[1], width / 52);
-    const rowLabel = tick("top", (row) => String(wrapped ? row * plane.width : row));
+        make("span", "", { style: `${side}: ${100 * place}%`, title: label(index) }, label(index));
+    const [downAxis, acrossAxis] = [plane.rows ?? plane.columns ?? 0, plane.columns ?? 0];
+    const wordy = [downAxis, wrapped ? -1 : acrossAxis].map((axis) => !!scene.axes[axis]?.labels);
+    const down = axisTicks(
+      region.top,
+      region.height,
+      rows * bins[0],
+      height / (wordy[0] ? 15 : 28),
+    );
+    const mostAcross = width / (wordy[1] ? WIDEST_LABEL : 52);
+    const across = axisTicks(region.left, region.width, columns * bins[1], mostAcross);
+    const rowLabel = tick("top", (row) =>
+      tickText(scene, downAxis, wrapped ? row * plane.width : row),
+    );
+    const columnLabel = tick("left", (k) => (wrapped ? `+${k}` : tickText(scene, acrossAxis, k)));
     rowTicks.replaceChildren(...(plane.rows !== null || wrapped ? down.map(rowLabel) : []));
-    columnTicks.replaceChildren(...across.map(tick("left", (k) => `${wrapped ? "+" : ""}${k}`)));
+    columnTicks.replaceChildren(...across.map(columnLabel));
     columnTicks.style.width = `${width}px`;
-    note.textContent = caption(plane);
+    note.textContent = caption(scene, plane);
     pooling.textContent =
       pooledCount() > 1
         ? `A cell shows the worst of ${counted(pooledCount())} elements. Slice or zoom in for the others.`

@@ -33,7 +33,7 @@ export function inspector(inspection) {
       [element.open, untouched] = [true, false];
     const { data, selected: at } = inspection;
     if (!element.open || at === undefined) return;
-    const index = make("b", "", {}, indexText(inspection.positionOf(at), scene.shape));
+    const index = make("b", "", {}, indexText(inspection.positionOf(at), scene));
     const hint = make("span", "muted", {}, ` in ${fields}; the bits that differ are marked`);
     const rows = make("div", "bit-rows", {}, ...bitRows(scene, data, at).flatMap(bitLine));
     body.replaceChildren(make("div", "", {}, index, hint), rows);

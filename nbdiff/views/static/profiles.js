@@ -3,7 +3,7 @@
 import { barPath, chart, chartPanel, keyLine, pickBars } from "./chart.js";
 import { axisTicks, make } from "./dom.js";
 import { Inspection } from "./inspection.js";
-import { counted, roughly } from "./text.js";
+import { counted, roughly, tickText } from "./text.js";
 
 const LANE = 0.44; // of the height
 const LEAST_WARM = 0.06; // of a lane, so that a slice with a violation always shows
@@ -13,9 +13,12 @@ function axisProfile(inspection, axis, run) {
   const length = inspection.scene.shape[axis];
   const bars = Math.ceil(length / run);
   const extents = Array.from({ length: bars }, (_, bar) => [bar / bars, (bar + 1) / bars]);
-  const title = `axis ${axis}${run > 1 ? `, ${counted(run)} slices per bar` : ""}`;
-  const plot = chart(title, "", `Error along axis ${axis}. Enter goes to a slice.`);
-  const ticks = axisTicks(0, length, bars * run, 8);
+  const { title: name, labels } = inspection.scene.axes[axis];
+  /** @param {number} at */
+  const along = (at) => tickText(inspection.scene, axis, at);
+  const title = `${name}${run > 1 ? `, ${counted(run)} slices per bar` : ""}`;
+  const plot = chart(title, "", `Error along ${name}. Enter goes to a slice.`);
+  const ticks = axisTicks(0, length, bars * run, labels ? 6 : 8);
   /** @type {Profile | undefined} */
   let shown;
   const describeAgain = pickBars(plot, extents, {
@@ -23,7 +26,7 @@ function axisProfile(inspection, axis, run) {
     describe(bar) {
       if (!shown) return "";
       const last = Math.min(length, (bar + 1) * run) - 1;
-      const where = run > 1 ? `${bar * run} to ${last}` : String(bar);
+      const where = run > 1 ? `${along(bar * run)} to ${along(last)}` : along(bar);
       const [mean, largest] = [shown.mean[bar], shown.largest[bar]].map((x) => roughly(x, 3));
       return `${where}: mean ${mean}, largest ${largest}, ${counted(shown.violations[bar])} violating`;
     },
@@ -54,7 +57,7 @@ function axisProfile(inspection, axis, run) {
     });
     plot.draw(lanes.flatMap((lane) => lane.shapes));
     plot.label(
-      ticks.map(([index, place]) => [place, String(index)]),
+      ticks.map(([index, place]) => [place, along(index)]),
       lanes.map((lane) => lane.tick),
     );
     describeAgain();

@@ -1,5 +1,6 @@
 // Numbers and verdicts in words, as views/text.py has them.
 
+import { exactValues } from "./data.js";
 import { indexOf } from "./plane.js";
 import { Flag, Mark } from "./rule.js";
 
@@ -35,9 +36,15 @@ export const stepsText = (ulps) => (ulps < 1e9 ? counted(ulps) : roughly(ulps));
 export const ratioText = (ratio) =>
   roughly(ratio, 5) === "1" ? exactly(ratio) : roughly(ratio, 5);
 
-/** @type {(position: number, shape: number[]) => string} */
-export function indexText(position, shape) {
-  return `(${indexOf(position, shape).join(", ")}${shape.length === 1 ? "," : ""})`;
+/** @type {(scene: Scene, axis: number, at: number) => string} */
+export const tickText = ({ axes }, axis, at) => axes[axis]?.labels?.[at] ?? String(at);
+
+/** @type {(position: number, scene: Scene) => string} */
+export function indexText(position, scene) {
+  const index = indexOf(position, scene.shape);
+  const numbers = `(${index.join(", ")}${index.length === 1 ? "," : ""})`;
+  if (!scene.axes.some(({ labels }) => labels)) return numbers;
+  return `${numbers} [${index.map((at, axis) => tickText(scene, axis, at)).join(", ")}]`;
 }
 
 /**
@@ -67,15 +74,16 @@ export function asFloat32(value) {
  * @type {(scene: Scene, data: Data, at: number) => string[]}
  */
 export function valueTexts(scene, data, at) {
-  /** @type {(real: Column, imaginary: Numbers | undefined, masked: number) => string} */
+  /** @type {(real: number | bigint, imaginary: Numbers | undefined, masked: number) => string} */
   const text = (real, imaginary, masked) => {
     if (data.flags[at] & masked) return "masked";
-    if (!imaginary) return (scene.printsAsFloat32 ? asFloat32 : exactly)(real[at]);
-    return `${exactly(real[at])}${exactly(imaginary[at]).replace(/^(?!-)/, "+")}j`;
+    if (!imaginary) return (scene.printsAsFloat32 ? asFloat32 : exactly)(real);
+    return `${exactly(real)}${exactly(imaginary[at]).replace(/^(?!-)/, "+")}j`;
   };
+  const [actual, expected] = exactValues(data, at);
   return [
-    text(data.actual, data.actualImaginary, Flag.ACTUAL_MASKED),
-    text(data.expected, data.expectedImaginary, Flag.EXPECTED_MASKED),
+    text(actual, data.actualImaginary, Flag.ACTUAL_MASKED),
+    text(expected, data.expectedImaginary, Flag.EXPECTED_MASKED),
   ];
 }
 
@@ -137,5 +145,5 @@ export function worstText(scene, data, judgement, totals, at) {
   const parts = valueTexts(scene, data, at).map((value, side) => `${scene.names[side]} ${value}`);
   if (Number.isFinite(data.ulps[at])) parts.push(`${stepsText(data.ulps[at])} ULP`);
   if (Number.isFinite(ratio)) parts.push(`${ratioText(ratio)}x the allowance`);
-  return `worst${among} ${indexText(data.positions?.[at] ?? at, scene.shape)}: ${parts.join(", ")}`;
+  return `worst${among} ${indexText(data.positions?.[at] ?? at, scene)}: ${parts.join(", ")}`;
 }

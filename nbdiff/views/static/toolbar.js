@@ -14,7 +14,10 @@ function axisPicker(inspection, side, axes) {
   const { shape } = inspection.scene;
   const other = side === "rows" ? "columns" : "rows";
   /** @type {[number, string][]} */
-  const choices = axes.map((axis) => [axis, `axis ${axis} (${shape[axis]})`]);
+  const choices = axes.map((axis) => [
+    axis,
+    `${inspection.scene.axes[axis].title} (${shape[axis]})`,
+  ]);
   const select = menu(side, choices, (value) => {
     const before = inspection.view.plane;
     const plane = { ...before, [side]: Number(value), at: before.at.with(Number(value), null) };
@@ -31,6 +34,7 @@ function axisPicker(inspection, side, axes) {
 /** @type {(inspection: Inspection, axis: number) => Panel} */
 function slicer(inspection, axis) {
   const { shape } = inspection.scene;
+  const { title, labels } = inspection.scene.axes[axis];
   const last = shape[axis] - 1;
   /** @param {number | null} index */
   const slice = (index) => {
@@ -42,14 +46,14 @@ function slicer(inspection, axis) {
     ["pool", `worst of ${shape[axis]}`],
     ["slice", "slice"],
   ];
-  const mode = menu(`axis ${axis}`, modes, (value) => {
+  const mode = menu(title, modes, (value) => {
     slice(value === "pool" ? null : indexOf(inspection.focus, shape)[axis]);
   });
   const index = make("input", "index", {
     type: "number",
     min: "0",
     max: String(last),
-    ariaLabel: `index along axis ${axis}`,
+    ariaLabel: `index along ${title}`,
     onchange: commit,
   });
   function commit() {
@@ -57,12 +61,14 @@ function slicer(inspection, axis) {
     slice(Number(index.value));
   }
   onKeys(index, { Enter: commit }); // in JupyterLab, Enter fires no change event
-  const element = field(`axis ${axis}`, mode, index);
+  const label = make("span", "");
+  const element = field(title, mode, index, ...(labels ? [label] : []));
   const ifChanged = lastResult();
   function update() {
     const { rows, columns, at } = inspection.view.plane;
     element.hidden = axis === rows || axis === columns;
     index.hidden = at[axis] === null;
+    label.textContent = labels?.[at[axis] ?? -1] ?? "";
     // Only when it has changed, or a reply from the kernel would wipe out what is being typed.
     ifChanged(at[axis], () => {
       index.value = String(at[axis] ?? 0);

@@ -18,6 +18,9 @@ interface Data {
   expected: Column;
   actualImaginary?: Numbers;
   expectedImaginary?: Numbers;
+  /** What float64 leaves out of large integers that share their array with floats. */
+  actualRemainder?: Numbers;
+  expectedRemainder?: Numbers;
   flags: Uint8Array;
   difference: Float64Array;
   magnitude: Float64Array;
@@ -163,6 +166,7 @@ interface Diagnosis {
 interface Scene {
   diagnosis: Diagnosis;
   shape: number[];
+  axes: { title: string; labels: string[] | null }[];
   size: number;
   hasUncertainty: boolean;
   /** The column that holds the values before rounding. */
@@ -309,4 +313,46 @@ interface Model {
   save_changes(): void;
   on(event: string, callback: (...args: any[]) => void): void;
   off(event: string, callback: (...args: any[]) => void): void;
+}
+
+type WidgetModel = Model & { send(message: object): void };
+
+/** What a report holds of one pair (views/payload.py). */
+interface Payload {
+  head: string;
+  columns: { name: string; dtype: string; xor: boolean; data: string }[];
+}
+
+/** A figure that JSON has no number for is "inf" or "-inf"; one that does not exist is null. */
+type Figure = number | string | null;
+
+/** One entry of a set (views/sets/table.py). */
+interface EntryRow {
+  name: string;
+  verdict: string;
+  cause: string | null;
+  evidence: string;
+  violations: number | null;
+  size: number | null;
+  max_ratio: Figure;
+  relative_l2: Figure;
+  sqnr_db: Figure;
+  shape: number[] | null;
+  dtypes: string[] | null;
+}
+
+interface Overview {
+  themes: Scene["themes"];
+  passed: boolean;
+  verdict: string;
+  divergenceText: string;
+  /** Its place among the rows. */
+  divergence: number | null;
+  rows: EntryRow[];
+}
+
+/** A part of the overview, which marks the entry that is open. */
+interface EntryView {
+  element: HTMLElement;
+  mark(at: number | null): void;
 }

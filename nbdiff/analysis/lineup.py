@@ -1,0 +1,103 @@
+"""What is kept of many comparisons: figures for each, and a way to read its arrays again."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from nbdiff.analysis.divergence import Jump, Level, first_jump, level_of
+from nbdiff.analysis.explanation import explain
+from nbdiff.core.blocks import Shape
+from nbdiff.core.errors import InputError
+from nbdiff.core.lazy import lazy
+from nbdiff.core.scan import Scan, Summary
+
+
+class Outcome(NamedTuple):
+    verdict: str
+    cause: str | None = None
+    evidence: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Unmatched:
+    """An entry that could not be compared: "missing", "extra" or an "error"."""
+
+    name: str
+    outcome: Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Compared:
+    name: str
+    shape: Shape
+    dtypes: tuple[str, str]
+    summary: Summary
+    level: Level
+    scan: Callable[[], Scan]
+
+    @classmethod
+    def of(cls, name: str, scan: Scan, again: Callable[[], Scan]) -> Compared:
+        dtypes = scan.pair.actual.format.name, scan.pair.expected.format.name
+        return cls(name, scan.pair.shape, dtypes, scan.summary, level_of(scan), again)
+
+    @property
+    def passed(self) -> bool:
+        return self.level.passed
+
+    @property
+    def sqnr_db(self) -> float:
+        error = self.level.relative_error
+        return -20 * math.log10(error) if error else math.inf
+
+    @lazy
+    def outcome(self) -> Outcome:
+        """The diagnosis takes longer than all the rest, so it waits until it is asked for."""
+        if self.passed:
+            return Outcome("pass")
+        try:
+            diagnosis = explain(self.scan())[0]
+        except InputError as error:
+            return Outcome("unsure", None, str(error))
+        evidence = diagnosis.findings[0].evidence if diagnosis.findings else ""
+        return Outcome(diagnosis.verdict, diagnosis.cause, evidence)
+
+
+Member = Compared | Unmatched
+
+
+@dataclass(frozen=True, eq=False)
+class Lineup:
+    members: Sequence[Member]
+    names: tuple[str, str]  # of the two sides
+
+    @lazy
+    def compared(self) -> list[Compared]:
+        return [member for member in self.members if isinstance(member, Compared)]
+
+    @property
+    def passed(self) -> bool:
+        return all(isinstance(member, Compared) and member.passed for member in self.members)
+
+    def unmatched(self, verdict: str) -> list[Unmatched]:
+        found = (member for member in self.members if isinstance(member, Unmatched))
+        return [member for member in found if member.outcome.verdict == verdict]
+
+    @lazy
+    def jump(self) -> Jump | None:
+        levels = [member.level for member in self.compared]
+        return first_jump(levels, lambda at: self.compared[at].outcome.verdict == "defect")
+
+    @property
+    def divergence(self) -> Compared | None:
+        return None if self.jump is None else self.compared[self.jump.at]
+
+    @property
+    def by_urgency(self) -> list[Compared]:
+        """The first divergence, then those that fail, each group by falling error."""
+        return sorted(
+            self.compared,
+            key=lambda x: (x is not self.divergence, x.passed, -x.level.relative_error),
+        )

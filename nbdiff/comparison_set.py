@@ -1,0 +1,212 @@
+"""``compare_all`` and its result."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, Unpack
+
+from nbdiff.analysis.lineup import Compared, Lineup, Member, Outcome, Unmatched
+from nbdiff.comparison import Comparison, compare
+from nbdiff.core.errors import InputError
+from nbdiff.options import ARRAY_OPTIONS, Options, checked, side_names
+from nbdiff.sources import matching
+from nbdiff.sources.containers import Entry, is_container
+from nbdiff.views.progress import progress
+from nbdiff.views.sets import table, words
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from nbdiff.views.sets.widget import SetExplorer
+
+_KEPT_BYTES = 2**24  # of arrays that are in memory anyway, so that later changes do not reach them
+
+
+def compare_all(
+    actual: object,
+    expected: object,
+    *,
+    order: Iterable[str] | None = None,
+    rename: matching.Rename | None = None,
+    **options: Unpack[Options],
+) -> ComparisonSet:
+    """Compare two collections of arrays by name, one pair at a time.
+
+    Each side is a mapping, a nested container, a PyTorch module, a folder, or a file that can
+    hold several arrays. A name on one side only, or a pair that cannot be compared, fails the set
+    and does not stop the rest.
+
+    Args:
+        order: The names in the order of computation. By default a mapping's own order, and
+            natural order for files that keep none.
+        rename: A mapping or a function from the names of ``actual`` to those of ``expected``.
+        options: As for ``compare``. One that takes an array may be a collection, by name.
+
+    Raises:
+        InputError: If a side cannot be opened, or an option cannot be used.
+    """
+    given: dict[str, Any] = dict(options)
+    per_name = {}
+    for option in ARRAY_OPTIONS & given.keys():
+        given[option] = matching.opened(given[option])
+        if is_container(given[option]):
+            per_name[option] = matching.entries(given.pop(option), option)
+    shared = checked(given)
+    names = side_names(shared)
+    members: list[Member] = []
+    sources: dict[str, _Source] = {}
+    room = _KEPT_BYTES
+    for name, left, right in progress(
+        matching.match((actual, expected), names, order, rename), "comparing"
+    ):
+        if left is None or right is None:
+            verdict, side = ("missing", names[0]) if left is None else ("extra", names[1])
+            members.append(Unmatched(name, Outcome(verdict, None, f"{side} has no such entry.")))
+            continue
+        own = {option: found[name] for option, found in per_name.items() if name in found}
+        source = _Source(name, partial(_compare_entries, left, right, own, shared))
+        try:
+            member, kept = source.measure(room if left.resident and right.resident else 0)
+        except InputError as error:
+            members.append(Unmatched(name, Outcome("error", None, str(error))))
+            continue
+        members.append(member)
+        sources[name], room = source, room - kept
+    return ComparisonSet(Lineup(members, names), sources)
+
+
+def _compare_entries(
+    actual: Entry, expected: Entry, own: Mapping[str, Entry], shared: Mapping[str, Any]
+) -> Comparison:
+    arrays = {option: entry.get() for option, entry in own.items()}
+    return compare(actual.get(), expected.get(), **shared, **arrays)
+
+
+class _Source:
+    """Gives one entry's comparison: the one that was kept, or one from a new reading."""
+
+    def __init__(self, name: str, read: Callable[[], Comparison]) -> None:
+        self._name, self._read = name, read
+        self._kept: Comparison | None = None
+
+    def measure(self, room: int) -> tuple[Compared, int]:
+        """Return the figures, and how much of ``room`` bytes was taken to keep the arrays."""
+        result = self._read()
+        self._summary = result._scan.summary
+        size = sum(side.values.nbytes for side in result._operands)
+        self._kept = result if size < room else None
+        member = Compared.of(self._name, result._scan, lambda: self.get()._scan)
+        return member, size if size < room else 0
+
+    def get(self) -> Comparison:
+        if self._kept is not None:
+            return self._kept
+        try:
+            result = self._read()
+        except KeyError:
+            result = None
+        if result is None or result._scan.summary != self._summary:
+            raise InputError(
+                f"{self._name!r} has changed since it was compared. Compare again, or give copies."
+            )
+        return result
+
+
+class ComparisonSet(Mapping[str, Comparison]):
+    """The immutable result of ``compare_all``: a comparison for each name. It is true if it passed.
+
+    It holds each pair's figures. Beyond 16 MiB of arrays, and for files, it reads a pair again
+    when that is asked for.
+    """
+
+    __module__ = "nbdiff"
+    _lineup: Lineup
+    _sources: Mapping[str, _Source]
+
+    def __init__(self, lineup: Lineup, sources: Mapping[str, _Source]) -> None:
+        vars(self).update(_lineup=lineup, _sources=sources)
+
+    @property
+    def passed(self) -> bool:
+        """Whether every name is on both sides, and every pair passes."""
+        return self._lineup.passed
+
+    @property
+    def missing(self) -> Sequence[str]:
+        """The names that only ``expected`` has."""
+        return [member.name for member in self._lineup.unmatched("missing")]
+
+    @property
+    def extra(self) -> Sequence[str]:
+        """The names that only ``actual`` has."""
+        return [member.name for member in self._lineup.unmatched("extra")]
+
+    @property
+    def errors(self) -> Mapping[str, str]:
+        """Why a pair could not be compared, by name: unequal shapes, or a damaged file."""
+        return {member.name: member.outcome.evidence for member in self._lineup.unmatched("error")}
+
+    @property
+    def first_divergence(self) -> str | None:
+        """The entry where the relative error jumps beyond what precision explains, if any."""
+        found = self._lineup.divergence
+        return None if found is None else found.name
+
+    def table(self) -> pd.DataFrame:
+        """Tabulate every entry, in order and indexed by name."""
+        return table.frame(self._lineup)
+
+    def explore(self) -> SetExplorer[Comparison]:
+        """Return the live widget: the table, the error by entry, and the chosen pair's explorer."""
+        from nbdiff.views.sets.widget import SetExplorer
+
+        return SetExplorer(self._lineup, lambda name: self[name].explore())
+
+    def to_html(self, path: str | os.PathLike[str], *, max_mb: float = 15) -> Path:
+        """Write the widget as one file that works offline, and return its path.
+
+        If the arrays do not fit in ``max_mb`` megabytes, it holds the elements that matter most.
+        """
+        from nbdiff.views import report
+        from nbdiff.views.sets.report import render
+
+        return report.write(partial(render, self._lineup), path, max_mb)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the verdict and the table as strict JSON."""
+        return table.as_json(self._lineup)
+
+    def __getitem__(self, name: str) -> Comparison:
+        if name in self:
+            return self._sources[str(name)].get()
+        why = [x.outcome.evidence for x in self._lineup.members if x.name == name]
+        raise KeyError(f"{name}: {why[0]}" if why else name)
+
+    def __contains__(self, name: object) -> bool:
+        return str(name) in self._sources
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sources)
+
+    def __len__(self) -> int:
+        return len(self._sources)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return words.summary(self._lineup)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        from nbdiff.views.sets import figure
+
+        return figure.still(self._lineup)
+
+    def __setattr__(self, name: str, value: object = None) -> NoReturn:
+        raise AttributeError("a ComparisonSet cannot be changed.")
+
+    __delattr__ = __setattr__
+    __eq__, __hash__ = object.__eq__, object.__hash__  # a mapping's would read every pair

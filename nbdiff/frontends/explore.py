@@ -1,0 +1,30 @@
+"""``explore``, on two arrays or with a form for two paths."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Unpack, overload
+
+from nbdiff.comparison import Comparison, compare
+from nbdiff.options import Options, Source, checked
+
+if TYPE_CHECKING:
+    from nbdiff.frontends.picker import Picker
+    from nbdiff.views.widget import Explorer
+
+
+@overload
+def explore(**options: Unpack[Options]) -> Picker: ...
+@overload
+def explore(
+    actual: Source, expected: Source, **options: Unpack[Options]
+) -> Explorer[Comparison]: ...
+def explore(actual: Any = None, expected: Any = None, **options: Any) -> Any:
+    """Open two arrays in the live widget. It takes the options of ``compare``.
+
+    Without arrays, the widget asks for two paths.
+    """
+    if actual is None and expected is None:
+        from nbdiff.frontends.picker import Picker
+
+        return Picker(checked(options))
+    return compare(actual, expected, **options).explore()

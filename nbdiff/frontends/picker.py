@@ -1,0 +1,115 @@
+"""A form for two paths, with their explorer under it."""
+
+from __future__ import annotations
+
+import argparse
+import html
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import ipywidgets as widgets
+import traitlets
+
+from nbdiff.core.errors import InputError
+from nbdiff.frontends.arguments import run
+from nbdiff.sources.files import looks_like_a_file
+
+_MOST_SUGGESTIONS = 2000
+_SETTLE: dict[str, dict[str, object]] = {
+    "delimiter": {"comma": ",", "semicolon": ";", "tab": "\t", "spaces": " "},
+    "decimal": {"point": ".", "comma": ","},
+    "header": {"yes": True, "no": False},
+    "index": {"yes": True, "no": False},
+}
+
+
+class Picker(widgets.VBox):  # type: ignore[misc]
+    """Two paths on the kernel's machine, ``actual`` and ``expected``, and their explorer."""
+
+    actual, expected = traitlets.Unicode(), traitlets.Unicode()
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self._options = options
+        self._explorer: Any = None
+        paths = [self._path_box(side) for side in ("actual", "expected")]
+        narrow = {"layout": {"width": "230px"}}
+        self._hints = {
+            name: widgets.Text(description=name, placeholder=example, **narrow)
+            for name, example in (("dtype", "bfloat16"), ("shape", "2,3"))
+        } | {
+            name: widgets.Dropdown(description=name, options={"detect": None, **choices}, **narrow)
+            for name, choices in _SETTLE.items()
+        }
+        hints = widgets.Box(list(self._hints.values()), layout={"flex_flow": "row wrap"})
+        more = widgets.Accordion([hints], titles=["Raw dumps and ambiguous text"])
+        button = widgets.Button(description="Compare", button_style="primary")
+        button.on_click(self._compare)
+        self._message = widgets.HTML()
+        self._form = widgets.VBox([widgets.HBox([*paths, button]), more, self._message])
+        super().__init__([self._form], layout={"max_width": "1100px"})
+
+    @property
+    def comparison(self) -> Any:
+        """That of the explorer on show, if there is one."""
+        return None if self._explorer is None else self._explorer.comparison
+
+    def close(self) -> None:
+        for part in getattr(self, "children", ()):
+            part.close()
+        super().close()
+
+    def __repr__(self) -> str:
+        return "nbdiff: pick two files" if self._explorer is None else repr(self._explorer)
+
+    def _path_box(self, side: str) -> Any:
+        box = widgets.Combobox(
+            description=side,
+            placeholder="a file, a folder, or file:key",
+            options=_suggestions(""),
+            layout={"flex": "1"},
+        )
+        widgets.link((self, side), (box, "value"))
+        box.observe(lambda change: box.set_trait("options", _suggestions(change.new)), "value")
+        return box
+
+    def _compare(self, _button: object) -> None:
+        if self._explorer is not None:
+            self._explorer.close()
+        self._explorer = None
+        self.children: tuple[Any, ...] = (self._form,)
+        hints = {name: None if box.value == "" else box.value for name, box in self._hints.items()}
+        # A path copied from a file manager may come in quotes.
+        sides = {side: getattr(self, side).strip().strip("\"'") for side in ("actual", "expected")}
+        self._say("Comparing…")
+        try:
+            result = run(argparse.Namespace(**sides, **hints), str, str, fixed=self._options)
+            self._explorer = result.explore()
+        except InputError as error:
+            self._say(str(error), "alert")
+            return
+        self._say("")
+        self.children = self._form, self._explorer
+
+    def _say(self, words: str, role: str = "status") -> None:
+        style = "white-space: pre-wrap; line-height: 1.5; padding: 6px 0"
+        self._message.value = (
+            words and f'<div role="{role}" style="{style}">{html.escape(words)}</div>'
+        )
+
+
+def _suggestions(typed: str) -> list[str]:
+    """The folders and the files of arrays beside what is being typed."""
+    folder, found = typed[: max(typed.rfind("/"), typed.rfind(os.sep)) + 1], []
+    with suppress(OSError, ValueError), os.scandir(os.path.expanduser(folder) or ".") as entries:  # noqa: PTH111
+        for entry in islice(entries, _MOST_SUGGESTIONS):
+            # ipywidgets writes suggestions into the page as they are.
+            is_plain = (
+                not entry.name.startswith(".")
+                and html.escape(folder + entry.name) == folder + entry.name
+            )
+            if is_plain and (entry.is_dir() or looks_like_a_file(entry.name)):
+                found.append(folder + entry.name + "/" * entry.is_dir())
+    return sorted(found)

@@ -1,0 +1,151 @@
+"""Putting each element beside its partner, by labels where both sides have them."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nbdiff.core.arithmetic import Array
+from nbdiff.core.blocks import Shape
+from nbdiff.core.errors import InputError, listing
+from nbdiff.core.formats import format_of
+from nbdiff.core.labels import AxisLabels, Labels
+from nbdiff.core.pair import Operand
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Names = tuple[str, str]
+
+
+def align(
+    actual: Operand, expected: Operand, names: Names, broadcast: bool
+) -> tuple[Operand, Operand]:
+    """Bring ``expected`` into the order of ``actual``."""
+    first, second = actual.quantization, expected.quantization
+    if first and second and first.agrees_with(second):
+        actual, expected = (
+            Operand(x.integers, format_of(x.integers.dtype)) for x in (first, second)
+        )
+    if actual.values.ndim < expected.values.ndim:
+        actual = _with_axes_of(actual, expected, names, broadcast)
+    expected = follow(expected, actual, names[::-1], broadcast)
+    return _with_unit_axes(actual, expected.values.shape), expected
+
+
+def follow(operand: Operand, model: Operand, names: Names, broadcast: bool) -> Operand:
+    """Give ``operand`` the model's order, of axes and along each. ``names`` are theirs, in turn."""
+    operand = _with_axes_of(operand, model, names, broadcast)
+    # Axes pair up from the last, as in broadcasting.
+    for axis in range(-min(len(operand.labels), len(model.labels)), 0):
+        own, wanted = operand.labels[axis], model.labels[axis]
+        lengths = {side.values.shape[axis] for side in (operand, model)}
+        if broadcast and len(lengths) == 2 and 1 in lengths:
+            continue
+        where = own.name or wanted.name or f"axis {axis + len(model.labels)}"
+        order = _order(own, wanted, names, where, operand.from_text or model.from_text)
+        if order is not None:
+            labels = list(operand.labels)
+            labels[axis] = replace(own, values=wanted.values, is_default=wanted.is_default)
+            moved = operand.moved(partial(np.take, indices=order, axis=axis))
+            operand = replace(moved, labels=tuple(labels))
+    return operand
+
+
+def joint_labels(actual: Operand, expected: Operand, shape: Shape) -> Labels:
+    """What to show for each axis of two aligned operands."""
+    sides = [side for side in (actual, expected) if side.labels]
+    joint = []
+    for axis in range(-len(shape), 0):
+        found = [
+            side.labels[axis]
+            for side in sides
+            if len(side.labels) >= -axis and side.values.shape[axis] == shape[axis]
+        ]
+        fullest = max(
+            found, key=lambda x: (x.shown is not None, x.values is not None), default=AxisLabels()
+        )
+        named = max(found, key=lambda x: (x.is_dimension, x.name is not None), default=fullest)
+        joint.append(replace(fullest, name=named.name, is_dimension=named.is_dimension))
+    return tuple(joint) if sides else ()
+
+
+def _with_axes_of(operand: Operand, model: Operand, names: Names, broadcast: bool) -> Operand:
+    own, wanted = ([axis.name for axis in side.labels] for side in (operand, model))
+    if not (own and wanted) or not all(x.is_dimension for x in operand.labels + model.labels):
+        return _with_unit_axes(operand, model.values.shape)
+    if broadcast:  # the dimensions that the model lacks go in front
+        wanted = [name for name in own if name not in wanted] + wanted
+    elif set(own) != set(wanted):
+        raise InputError(
+            f"dimensions differ: {names[0]} has {listing(own)} and {names[1]} has "
+            f"{listing(wanted)}. Rename them, give broadcast=True, or pass one side's .to_numpy()."
+        )
+    order = [own.index(name) for name in wanted if name in own]
+    added = tuple(k for k, name in enumerate(wanted) if name not in own)
+    moved = operand.moved(lambda array: np.expand_dims(array.transpose(order), added))
+    known = dict(zip(own, operand.labels, strict=True))
+    labels = (known.get(name, AxisLabels(name, is_dimension=True)) for name in wanted)
+    return replace(moved, labels=tuple(labels))
+
+
+def _with_unit_axes(operand: Operand, shape: Shape) -> Operand:
+    """Text cannot tell a vector from a single row or column, so the other side decides."""
+    own = operand.values.shape
+    same_lengths = [n for n in own if n != 1] == [n for n in shape if n != 1]
+    if not (operand.from_text and shape and own != shape and same_lengths):
+        return operand
+    kept = (axis for axis, length in zip(operand.labels, own, strict=False) if length != 1)
+    labels = tuple(AxisLabels() if length == 1 else next(kept, AxisLabels()) for length in shape)
+    return replace(operand.moved(lambda array: array.reshape(shape)), labels=labels)
+
+
+def _order(
+    own: AxisLabels, wanted: AxisLabels, names: Names, where: str, loosely: bool
+) -> Array | None:
+    """Where each wanted label stands among the own ones; None to go by position."""
+    if own.values is None or wanted.values is None or own.values.equals(wanted.values):
+        return None
+    left, right = own.values, wanted.values
+    if loosely and not (left.isin(right).all() and right.isin(left).all()):
+        left, right = _as_words(left), _as_words(right)
+        if left.equals(right):
+            return None
+    only_own, only_wanted = own.values[~left.isin(right)], wanted.values[~right.isin(left)]
+    # Positions that nobody chose are no labels, unless the other side counts in the same way.
+    defaults = own.is_default + wanted.is_default
+    whole_numbers = all(side.dtype.kind in "iu" for side in (own.values, wanted.values))
+    if defaults == 2 or (defaults and not whole_numbers and len(only_own) == len(left)):
+        return None
+    if len(only_own) or len(only_wanted):
+        lacks = [
+            f"{name} lacks {len(found):,}: {listing(found)}"
+            for name, found in zip(names, (only_wanted, only_own), strict=True)
+            if len(found)
+        ]
+        raise InputError(
+            f"labels differ along {where}. {'; '.join(lacks)}. Rename them or select the shared "
+            "ones; to go by position, pass one side as a plain array, with np.asarray."
+        )
+    for name, labels in zip(names, (left, right), strict=True):
+        if not labels.is_unique:
+            raise InputError(
+                f"labels repeat along {where} of {name}, and the other side has them in another "
+                f"order: {listing(labels[labels.duplicated()].unique())}. Sort both the same way."
+            )
+    return np.asarray(left.get_indexer(right))
+
+
+def _as_words(labels: pd.Index[Any]) -> pd.Index[Any]:
+    """As a text file has them, whatever their type, case and spacing."""
+    import pandas as pd
+
+    levels = [labels.get_level_values(k).astype(str) for k in range(labels.nlevels)]
+    joined = ("\0".join(map(str, parts)) for parts in zip(*levels, strict=True))
+    spaced = (re.sub(r"[\s_]+", " ", words).strip() for words in joined)
+    return pd.Index([unicodedata.normalize("NFKC", words).casefold() for words in spaced])

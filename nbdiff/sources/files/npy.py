@@ -1,0 +1,78 @@
+"""NumPy's .npy files, memory-mapped. Nothing is ever unpickled."""
+
+from __future__ import annotations
+
+import io
+import math
+from pathlib import Path
+from typing import IO, Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.lib import format as npy
+
+from nbdiff.core.arithmetic import Array
+from nbdiff.core.blocks import Shape
+from nbdiff.core.errors import InputError
+from nbdiff.sources.files.common import Hints, check_present
+
+_LONGEST_HEADER = 10_000  # NumPy's own limit
+# What NumPy writes for two of ml_dtypes' types and cannot read back, and bytes of the same size.
+_UNREADABLE = {"float8_e5m2": (b"'<f1'", b"'|V1'"), "complex32": (b"'<c4'", b"'|V4'")}
+_LIKELY = {1: "float8_e4m3fn", 2: "bfloat16"}
+
+
+class Header(NamedTuple):
+    shape: Shape
+    order: Literal["C", "F"]
+    dtype: np.dtype[Any]
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+
+def read(file: Path, hints: Hints) -> Array:
+    with file.open("rb") as stream:
+        shape, order, dtype = read_header(stream, file.stat().st_size, hints, str(file))
+        return np.memmap(file, dtype, "r", stream.tell(), shape, order)
+
+
+def read_header(stream: IO[bytes], size: int, hints: Hints, label: str) -> Header:
+    """Refuse pickles, and promises that the file cannot keep, before anything is allocated."""
+    is_version_1 = npy.read_magic(stream) == (1, 0)
+    length = stream.read(2 if is_version_1 else 4)
+    text = stream.read(min(int.from_bytes(length, "little"), _LONGEST_HEADER))
+    likely = None
+    for name, (written, readable) in _UNREADABLE.items():
+        if written in text:
+            likely, text = name, text.replace(written, readable)
+    parse = npy.read_array_header_1_0 if is_version_1 else npy.read_array_header_2_0
+    shape, fortran_order, dtype = parse(io.BytesIO(length + text))
+    if dtype.hasobject:
+        raise InputError(
+            f"{label} holds an object array, and unpickling it could run code. "
+            "Save it again with a number type, as with .astype(float)."
+        )
+    header = Header(shape, "F" if fortran_order else "C", dtype)
+    check_present(label, f"{dtype.name} {shape}", header.nbytes, size - stream.tell())
+    return header._replace(dtype=named_dtype(dtype, hints, label, likely))
+
+
+def named_dtype(
+    stored: np.dtype[Any], hints: Hints, label: str, likely: str | None = None
+) -> np.dtype[Any]:
+    """Give anonymous bytes the caller's dtype, and leave any other as it is."""
+    if stored.type is not np.void or stored.names:
+        return stored
+    if (wanted := hints.numpy_dtype) is None:
+        example = likely or _LIKELY.get(stored.itemsize, "float32")
+        raise InputError(
+            f"{label} holds anonymous {stored.itemsize}-byte values, as NumPy saves bfloat16 and "
+            f"float8. Name their type, as in load(path, dtype={example!r}) or --dtype {example}."
+        )
+    if wanted.itemsize != stored.itemsize:
+        raise InputError(
+            f"{label} holds {stored.itemsize}-byte values, which cannot be {wanted.name}. "
+            "Give the dtype that it was saved from."
+        )
+    return wanted

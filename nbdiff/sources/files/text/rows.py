@@ -1,0 +1,114 @@
+"""Text as rows of cells: finding the delimiter, and dropping what is no row."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from nbdiff.core.errors import InputError
+from nbdiff.sources.files.common import Hints
+from nbdiff.sources.files.text import cells
+
+SPACES = " "
+_DELIMITERS = (";", "\t", "|", ",", SPACES)  # of two that read equally well, the earlier wins
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 40, 2000
+# A spreadsheet's error value also starts with #. A rule of dashes is Markdown's.
+_NO_ROW = re.compile(
+    r"""\s*("?\#(?!N/?A\b|[A-Z/0]+[!?])|%|//|```|[\s|:+=-]*(---|===)[\s|:+=-]*$|$)"""
+)
+_REMARK = re.compile(r'\s#\s[^"]*$')
+_WORD = re.compile(r'"([^"]*)"(?!\S)|([^ \t]+)')
+_WORDS_IN_A_CELL = re.compile(r"[^\W\d] \S")
+_QUOTED_CELL = re.compile(r'(?<![^,;\t\n])"[^"]{0,500}"(?![^,;\t\n])')
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
+_TWO_OR_ONE = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
+_ONLY_AS_DECIMAL = re.compile(r"-0,.*|[^,]*,0\d+.*")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def split(text: str, hints: Hints) -> tuple[list[Row], str]:
+    """Return the rows, and their delimiter."""
+    lines = [
+        (number, _REMARK.sub("", line) if "#" in line else line)
+        for number, line in _numbered(text)
+        if not _NO_ROW.match(line)
+    ]
+    delimiter = hints.delimiter
+    if lines and (hint := _EXCEL_HINT.fullmatch(lines[0][1])):
+        delimiter, lines = delimiter or hint[1], lines[1:]
+    if delimiter is None:
+        # Titles are at the top, so the last lines are the surest.
+        sample = [line[:_SAMPLE_CHARACTERS] for _, line in lines[-_SAMPLE_LINES:]]
+        delimiter = _elected(sample, [choice for choice in _DELIMITERS if choice != hints.decimal])
+    return [Row(number, _cells(line, delimiter)) for number, line in lines], delimiter
+
+
+def require_clear_commas(body: Sequence[Row], *, has_title: bool, is_csv: bool) -> None:
+    """Refuse lines like 1,5 where they may as well be two columns as one with decimal commas."""
+    lines = [(row.line, ",".join(row.cells)) for row in body]
+    if not all(_TWO_OR_ONE.fullmatch(words) for _, words in lines):
+        return
+    telling = [line for line in lines if _ONLY_AS_DECIMAL.fullmatch(line[1])]
+    if telling or has_title or not is_csv:
+        number, words = (telling or lines)[0]
+        raise InputError(
+            f"line {number}: {words!r} is two numbers, or one with a decimal comma. "
+            f"Say which: {cells.option('delimiter', ',')}, or {cells.option('decimal', ',')}."
+        )
+
+
+def _numbered(text: str) -> Iterator[tuple[int, str]]:
+    text = re.sub(r"\r\n?", "\n", text.replace("\ufeff", "").rstrip("\x1a"))
+    if '"' in text:  # a line break in quotes belongs to its cell
+        text = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", "\r"), text)
+    number = 1
+    for line in text.split("\n"):
+        yield number, line.replace("\r", " ")
+        number += 1 + line.count("\r")
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    if delimiter == SPACES:
+        return [quoted or word for quoted, word in _WORD.findall(line)]
+    if '"' not in line:
+        return [cell.strip() for cell in line.split(delimiter)]
+    try:
+        found = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        found = [line]
+    return [cell.strip() for cell in found]
+
+
+def _elected(lines: Sequence[str], choices: Sequence[str]) -> str:
+    """Each line votes for what splits it into numbers best. A title's vote counts for little."""
+    votes = dict.fromkeys([SPACES, *choices], 0.0)
+    for line in lines:
+        shares = {choice: _share_of_numbers(_cells(line, choice)) for choice in choices}
+        if any(shares.get(mark) and _WORDS_IN_A_CELL.search(line) for mark in ";\t|"):
+            shares[SPACES] = 0  # a label such as "layer 2" is not a word and a number
+        best = max(choices, key=shares.__getitem__)
+        votes[best] += shares[best] ** 3
+    winner = max(votes, key=votes.__getitem__)
+    whole = list(takewhile(cells.is_number, map(str.strip, reversed(lines))))
+    if winner == "," and any("," not in line for line in whole[1:-1]):
+        return SPACES  # one column, with decimal commas in some of its numbers
+    if winner == "\t" and len(_widths(lines, winner)) > 1 == len(_widths(lines, SPACES)):
+        return SPACES  # tabs that only line the columns up
+    return winner
+
+
+def _share_of_numbers(row: Sequence[str]) -> float:
+    filled = [cell for cell in row if not cells.is_missing(cell)]
+    return sum(map(cells.is_number, filled)) / len(filled) if filled and len(row) > 1 else 0
+
+
+def _widths(lines: Sequence[str], delimiter: str) -> set[int]:
+    rows = (_cells(line, delimiter) for line in lines)
+    return {len(row) for row in rows if _share_of_numbers(row) == 1}

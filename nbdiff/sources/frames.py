@@ -1,0 +1,82 @@
+"""pandas and xarray objects, with their labels."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nbdiff.core.errors import InputError
+from nbdiff.core.formats import FORMATS
+from nbdiff.core.labels import AxisLabels, Labels
+from nbdiff.core.pair import Operand
+from nbdiff.sources import columns
+from nbdiff.sources.tensors import is_instance
+
+
+def is_pandas(value: object) -> bool:
+    return isinstance(value, pd.DataFrame | pd.Series | pd.Index | pd.api.extensions.ExtensionArray)
+
+
+def is_xarray(value: object) -> bool:
+    return any(is_instance(value, "xarray", kind) for kind in ("DataArray", "Variable"))
+
+
+def from_pandas(table: Any, name: str) -> Operand:
+    if not isinstance(table, pd.DataFrame):
+        joined = columns.join([_column(pd.Series(table), name)], len(table), name)
+        labels = (axis_of(table.index),) if isinstance(table, pd.Series) else ()
+        return replace(joined.moved(lambda array: array[:, 0]), labels=labels)
+    dtypes = list(set(table.dtypes))
+    if len(dtypes) == 1 and isinstance(dtypes[0], np.dtype) and dtypes[0].name in FORMATS:
+        joined = Operand(table.to_numpy(), FORMATS[dtypes[0].name])
+    else:
+        parts = [_column(part, f"{name}, column {label!r},") for label, part in table.items()]
+        joined = columns.join(parts, len(table), name)
+    return replace(joined, labels=(axis_of(table.index), axis_of(table.columns)))
+
+
+def labels_of(array: Any) -> Labels:
+    indexes = getattr(array, "indexes", {})
+    return tuple(
+        AxisLabels(None if made_up else str(dim), indexes.get(dim), is_dimension=not made_up)
+        for k, dim in enumerate(array.dims)
+        for made_up in [dim == f"dim_{k}"]
+    )
+
+
+def axis_of(index: pd.Index[Any]) -> AxisLabels:
+    names = [str(name) for name in index.names if name is not None]
+    counts_up = index.dtype.kind in "iu" and index.equals(pd.RangeIndex(len(index)))
+    return AxisLabels(", ".join(names) or None, index, is_default=counts_up and not names)
+
+
+def _column(series: pd.Series[Any], name: str) -> columns.Column:
+    dtype = series.dtype
+    if isinstance(dtype, pd.SparseDtype):
+        return _column(
+            pd.Series(np.asarray(series), dtype=dtype.subtype if dtype.kind in "fc" else None), name
+        )
+    if isinstance(dtype, pd.CategoricalDtype) and len(dtype.categories):
+        codes, known = series.cat.codes.to_numpy(), _column(pd.Series(dtype.categories), name)
+        remainder = None if known.remainder is None else known.remainder[codes]
+        return columns.Column(known.values[codes], codes < 0, remainder)
+    if isinstance(dtype, np.dtype) and dtype.name in FORMATS:
+        return columns.Column(series.to_numpy())
+    missing = series.isna().to_numpy()
+    plain = getattr(dtype, "numpy_dtype", None)  # of the nullable and the Arrow types
+    if plain is not None and plain.name in FORMATS:
+        return columns.Column(series.to_numpy(plain, na_value=plain.type(0).item()), missing)
+    items = [
+        None if gap else item.item() if isinstance(item, np.generic) else item
+        for item, gap in zip(series.tolist(), missing, strict=True)
+    ]
+    for item in items:
+        if not (item is None or isinstance(item, int | float | complex)):
+            raise InputError(
+                f"{name} holds {item!r:.40}, which is not a number. Convert the values, or leave "
+                "the column out with .select_dtypes('number') or .set_index()."
+            )
+    return columns.from_numbers(items, name)

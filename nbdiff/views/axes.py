@@ -1,0 +1,53 @@
+"""Axes and indices in words, by their labels where the data has them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from nbdiff.core.blocks import Index
+from nbdiff.core.pair import Pair
+from nbdiff.views.names import clipped, printable
+
+BROWSER_LABELS = 20_000  # on a longer axis, the browser shows positions
+_LONGEST = 60  # characters
+
+
+def title(pair: Pair, axis: int) -> str:
+    name = pair.labels[axis].name if pair.labels else None
+    return f"axis {axis}" if name is None else _words(name)
+
+
+def is_labelled(pair: Pair, axis: int | None = None) -> bool:
+    """Whether the positions along this axis, or along any, have labels."""
+    along = pair.labels if axis is None else pair.labels[axis : axis + 1]
+    return any(labels.shown is not None for labels in along)
+
+
+def label(pair: Pair, axis: int, at: int) -> Any:
+    shown = pair.labels[axis].shown if pair.labels else None
+    return at if shown is None else shown[at : at + 1].tolist()[0]
+
+
+def tick(pair: Pair, axis: int, at: int) -> str:
+    return _words(label(pair, axis, at)) if 0 <= at < pair.shape[axis] else ""
+
+
+def element(pair: Pair, index: Index) -> str:
+    """As in ``(1, 0) [Oslo, low]``. ``indexText`` in static/text.js is its twin."""
+    if not is_labelled(pair):
+        return str(index)
+    return f"{index} [{', '.join(tick(pair, axis, at) for axis, at in enumerate(index))}]"
+
+
+def describe(pair: Pair, most: int = BROWSER_LABELS) -> list[dict[str, Any]]:
+    def labels(axis: int) -> list[str] | None:
+        shown = pair.labels[axis].shown if pair.labels else None
+        return None if shown is None or len(shown) > most else list(map(_words, shown))
+
+    return [{"title": title(pair, k), "labels": labels(k)} for k in range(len(pair.shape))]
+
+
+def _words(label: Any) -> str:
+    if isinstance(label, tuple):
+        return " / ".join(map(_words, label))
+    return clipped(printable(str(label).removesuffix(" 00:00:00")), _LONGEST)

@@ -1,0 +1,105 @@
+"""What a report holds of one pair: compressed, and cut down until it fits."""
+
+from __future__ import annotations
+
+import base64
+import json
+import math
+import zlib
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nbdiff.core.arithmetic import Array
+from nbdiff.core.blocks import index_of
+from nbdiff.core.frontier import Frontier
+from nbdiff.core.scan import Scan
+from nbdiff.views import controls, metrics, scene
+from nbdiff.views.charts import TALLIED, Charts
+from nbdiff.views.excerpt import Surveyor
+from nbdiff.views.plane import Grid, Plane, Region
+
+_OVERVIEW = (170, 230)  # cells; what the map has room for
+_MOST_WORST = 250_000
+_CLOSE_UPS, _CLOSE_UP = 10, (21, 33)  # what the table of the worst elements leads to
+_FULL_EXCERPT = 3e6  # bytes; the least that one takes before it is shrunk
+_MOST_SHRINK = 2**13
+_PER_COLUMN = 80  # bytes of JSON
+_BEST_COMPRESSION = 20  # elements per byte; only constant arrays do better
+
+
+def of(scan: Scan, view: dict[str, Any] | None, room: float) -> dict[str, Any] | None:
+    """Return at most ``room`` bytes of JSON, or None. ``view`` is what an explorer has on show."""
+    charts, spec = Charts(scan), controls.describe(scan)
+    described = scene.describe(scan, charts)
+    view = described["view"] = view or described["view"]
+    live = {"scene": described, "state": {"controls": spec, **controls.state(spec)}}
+
+    def fitted(columns: dict[str, Array]) -> dict[str, Any] | None:
+        head = deflated_json(live)
+        packed = pack(columns, room - len(head))
+        return None if packed is None else {"head": head, "columns": packed}
+
+    may_fit = scan.pair.size <= min(scene.BROWSER_LIMIT, room * _BEST_COMPRESSION)
+    if may_fit and (whole := fitted(scene.columns(scan))):
+        return whole
+    live["tallies"] = {panel: scene.chart_counts(charts, scan, panel) for panel in TALLIED}
+    frontier = Frontier.of(scan).positions
+    # Halving what is kept ends: at last it is a few cells, a few elements and the frontier.
+    shrink = math.ceil(_FULL_EXCERPT / min(max(room, 1), _FULL_EXCERPT))
+    while shrink <= _MOST_SHRINK:
+        live["excerpt"], columns = _excerpt(scan, view, frontier, shrink)
+        if excerpt := fitted(columns):
+            return excerpt
+        shrink *= 2
+    return None
+
+
+def deflated_json(value: object) -> str:
+    """``inflateJson`` in static/unpack.js undoes it."""
+    content = json.dumps(value, separators=(",", ":")).encode()
+    return base64.b64encode(zlib.compress(content)).decode()
+
+
+def _excerpt(
+    scan: Scan, view: dict[str, Any], frontier: Array, shrink: int
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Keep the worst of each cell, the worst of all with their surroundings, and the frontier."""
+    shape, most = scan.pair.shape, [math.ceil(cells / shrink**0.5) for cells in _OVERVIEW]
+    plane, window = Plane.from_json(view["plane"]), view["window"] and Region(**view["window"])
+    grids = dict.fromkeys([Grid.of(plane, most, window), Grid.of(Plane.of(shape), most)])
+    keys = [
+        key for key in ("ratio", "absolute", "relative", "ulp") if key in metrics.labels(scan.pair)
+    ]
+    pictures = [(grid, metrics.metric(scan, key)) for grid in grids for key in keys]
+    excerpt = Surveyor(_MOST_WORST // shrink).survey(scan, pictures)
+    chosen = np.array([view["chosen"]] if "chosen" in view else [], np.int64)
+    centres = [*excerpt.wanted[0][: _CLOSE_UPS // shrink], *chosen]
+    excerpt.wanted += [plane.around(index_of(centre, shape), *_CLOSE_UP) for centre in centres]
+    excerpt.wanted += [chosen, frontier]
+    if scan.settings.ignore:  # for when that is switched off
+        heeding = Scan(scan.pair, replace(scan.settings, ignore=()))
+        excerpt.wanted.append(heeding.worst_positions(_MOST_WORST // shrink // 10))
+    described, columns = excerpt.message()
+    # Where all that is left out passes, the count among those kept is the exact one.
+    rest = Frontier.of(scan, without=excerpt.positions)
+    corners = rest.corners().tolist() if rest.obstacle is None else []
+    return described | {"rest": corners, "most": most}, columns
+
+
+def pack(columns: dict[str, Array], room: float = math.inf) -> list[dict[str, Any]] | None:
+    """Compress without loss, if that fits. ``unpack`` in static/unpack.js undoes it."""
+    packed = []
+    for name, column in columns.items():
+        raw = column.view(np.uint8)
+        # Close values share their high bytes, which XOR turns into runs of zeros.
+        xor = name == "expected" and column.dtype == columns["actual"].dtype
+        if xor:
+            raw = raw ^ columns["actual"].view(np.uint8)
+        by_significance = raw.reshape(-1, column.itemsize).T.tobytes()
+        data = base64.b64encode(zlib.compress(by_significance, 4)).decode()
+        if (room := room - len(data) - _PER_COLUMN) < 0:
+            return None
+        packed.append({"name": name, "dtype": column.dtype.name, "xor": xor, "data": data})
+    return packed

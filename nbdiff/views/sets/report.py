@@ -1,0 +1,39 @@
+"""The table and every pair's explorer, as one HTML file."""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import Any
+
+from nbdiff.analysis.lineup import Lineup
+from nbdiff.core.errors import InputError
+from nbdiff.views import payload, report
+from nbdiff.views.progress import progress
+from nbdiff.views.sets import figure, table, words
+
+_LEAST_ROOM = 16_000  # bytes; an explorer with less would show next to nothing
+_DIVERGENCE_SHARE = 1 / 5  # of the room, since that is the pair that everyone opens
+_OVERHEAD = 200  # bytes of JSON around each pair
+
+
+def render(lineup: Lineup, max_mb: float = report.DEFAULT_MB) -> str:
+    page = report.template(
+        "setreport.js", lineup.names, words.summary(lineup), figure.draw(lineup), figure.DESCRIPTION
+    )
+    live: dict[str, Any] = {"overview": payload.deflated_json(table.overview(lineup)), "pairs": {}}
+    room = max_mb * 1e6 - len(page(live=live).encode())
+    if room < 0:
+        raise InputError(f"the table alone does not fit in {max_mb} MB. Raise max_mb.")
+    kept = lineup.by_urgency[: int(room // _LEAST_ROOM)]
+    places = {member.name: at for at, member in enumerate(lineup.members)}
+    # The smallest go first, and leave what they do not need to the others.
+    kept.sort(key=lambda member: (member is not lineup.divergence, math.prod(member.shape)))
+    for done, member in enumerate(progress(kept, "writing")):
+        share = room / (len(kept) - done)
+        if member is lineup.divergence:
+            share = max(share, room * _DIVERGENCE_SHARE)
+        if pair := payload.of(member.scan(), None, min(room, max(share, _LEAST_ROOM)) - _OVERHEAD):
+            live["pairs"][places[member.name]] = pair
+            room -= len(json.dumps(pair)) + _OVERHEAD
+    return page(live=live)

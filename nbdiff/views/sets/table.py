@@ -1,0 +1,78 @@
+"""A set of comparisons as rows: for pandas, for JSON and for the browser."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from nbdiff.analysis.lineup import Compared, Lineup, Member
+from nbdiff.views.names import printable
+from nbdiff.views.progress import progress
+from nbdiff.views.sets import words
+from nbdiff.views.tables import strict_json
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FIGURES = ("violations", "size", "max_ratio", "relative_l2", "sqnr_db", "shape", "dtypes")
+
+
+def frame(lineup: Lineup) -> pd.DataFrame:
+    import pandas as pd
+
+    floats = dict.fromkeys(("max_ratio", "relative_l2", "sqnr_db"), "float64")
+    types = floats | {"violations": "Int64", "size": "Int64"}
+    return pd.DataFrame(_rows(lineup)).set_index("name").astype(types)
+
+
+def as_json(lineup: Lineup) -> dict[str, Any]:
+    found = {
+        "passed": lineup.passed,
+        "names": lineup.names,
+        "first_divergence": lineup.divergence and lineup.divergence.name,
+        "missing": [member.name for member in lineup.unmatched("missing")],
+        "extra": [member.name for member in lineup.unmatched("extra")],
+        "errors": {member.name: member.outcome.evidence for member in lineup.unmatched("error")},
+        "entries": _rows(lineup),
+    }
+    return {key: strict_json(value) for key, value in found.items()}
+
+
+def overview(lineup: Lineup) -> dict[str, Any]:
+    """What static/overview.js paints. Entries are known by their place among the members."""
+    from nbdiff.views.scene import themes
+
+    return {
+        "themes": themes(),
+        "passed": lineup.passed,
+        "verdict": words.verdict(lineup),
+        "divergenceText": words.divergence(lineup),
+        "divergence": lineup.divergence and lineup.members.index(lineup.divergence),
+        "rows": strict_json([row | {"name": printable(row["name"])} for row in _rows(lineup)]),
+    }
+
+
+def _rows(lineup: Lineup) -> list[dict[str, Any]]:
+    return [_row(member) for member in progress(lineup.members, "diagnosing")]
+
+
+def _row(member: Member) -> dict[str, Any]:
+    figures: dict[str, Any] = dict.fromkeys(_FIGURES)
+    if isinstance(member, Compared):
+        figures |= {
+            "violations": member.summary.violations,
+            "size": math.prod(member.shape),
+            "max_ratio": member.summary.worst.ratio,
+            "relative_l2": member.level.relative_error,
+            "sqnr_db": member.sqnr_db,
+            "shape": member.shape,
+            "dtypes": member.dtypes,
+        }
+    verdict, cause, evidence = member.outcome
+    return {
+        "name": member.name,
+        "verdict": verdict,
+        "cause": cause,
+        **figures,
+        "evidence": evidence,
+    }

@@ -1,0 +1,95 @@
+"""A set of comparisons in a notebook: the overview, and under it the chosen pair's explorer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import anywidget
+import ipywidgets as widgets
+import numpy as np
+import traitlets
+
+from nbdiff.analysis.lineup import Lineup
+from nbdiff.core.errors import InputError, listing
+from nbdiff.views import assets
+from nbdiff.views.server import Answer
+from nbdiff.views.sets import figure, report, table, words
+from nbdiff.views.widget import Explorer, display_with_still, reply_with
+
+Result = TypeVar("Result")
+
+
+class _Overview(anywidget.AnyWidget):
+    _esm = assets.script("setwidget.js")
+    _css = assets.style()
+
+    chosen = traitlets.Int(None, allow_none=True).tag(sync=True)
+    still_class = traitlets.Unicode().tag(sync=True)
+
+
+class SetExplorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
+    """The live view of a set of comparisons.
+
+    Read, set or observe ``selected``, the name of the pair that is open. ``comparison`` is that
+    pair's result at its current settings.
+    """
+
+    selected = traitlets.Unicode(None, allow_none=True)
+
+    def __init__(self, lineup: Lineup, explore: Callable[[str], Explorer[Result]]) -> None:
+        self._lineup, self._explore = lineup, explore
+        self._explorer: Explorer[Result] | None = None
+        # Now, and not when the browser asks, so that the progress bar has a cell to show in.
+        self._described = table.overview(lineup)
+        self._overview = _Overview()
+        self._overview.on_msg(reply_with(self._answer))
+        super().__init__([self._overview])
+        self.add_class("nbdiff-widget")
+        self._overview.still_class = f"nbdiff-still-{self.model_id}"
+
+    @property
+    def comparison(self) -> Result | None:
+        """The open pair's comparison, at the current settings."""
+        return None if self._explorer is None else self._explorer.comparison
+
+    def close(self) -> None:
+        for part in getattr(self, "children", ()):
+            part.close()
+        super().close()
+
+    def __repr__(self) -> str:
+        return words.summary(self._lineup)
+
+    def _ipython_display_(self) -> None:
+        display_with_still(self, figure.still(self._lineup, self._overview.still_class))
+
+    @traitlets.validate("selected")
+    def _check(self, proposal: Any) -> Any:
+        names = [member.name for member in self._lineup.compared]
+        if proposal.value is not None and proposal.value not in names:
+            raise InputError(f"{proposal.value!r} was not compared. Choose from {listing(names)}.")
+        return proposal.value
+
+    @traitlets.observe("selected")
+    def _open(self, change: Any) -> None:
+        before, self._explorer = self._explorer, None
+        self.children: tuple[Any, ...] = (self._overview,)
+        if before is not None:
+            before.close()
+        names = [member.name for member in self._lineup.members]
+        self._overview.chosen = None if change.new is None else names.index(change.new)
+        if change.new is not None:
+            self._explorer = self._explore(change.new)
+            self.children = self._overview, self._explorer
+
+    def _answer(self, request: dict[str, Any]) -> Answer:
+        match request["type"]:
+            case "load":
+                return {"overview": self._described}, {}
+            case "open":
+                at = request["at"]
+                self.selected = None if at is None else self._lineup.members[at].name
+                return {}, {}
+            case _:
+                return {}, {"page": np.frombuffer(report.render(self._lineup).encode(), np.uint8)}

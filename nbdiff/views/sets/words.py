@@ -1,0 +1,77 @@
+"""A set of comparisons in words."""
+
+from __future__ import annotations
+
+import math
+
+from nbdiff.analysis.lineup import Compared, Lineup
+from nbdiff.views.names import clipped, printable
+from nbdiff.views.text import ratio_text, roughly
+
+_LISTED = 8  # entries of each kind; the table has the rest
+
+
+def verdict(lineup: Lineup) -> str:
+    """The counts, to follow PASS or FAIL."""
+    total = len(lineup.compared)
+    failing = sum(not member.passed for member in lineup.compared)
+    parts = [f"{failing:,} of {total:,} pair{'s' * (total != 1)} fail{'s' * (failing == 1)}"]
+    for kind, words in (("missing", "missing"), ("extra", "extra"), ("error", "not comparable")):
+        if count := len(lineup.unmatched(kind)):
+            parts.append(f"{count:,} {words}")
+    return ", ".join(parts)
+
+
+def divergence(lineup: Lineup) -> str:
+    jump, member = lineup.jump, lineup.divergence
+    if jump is None or member is None:
+        largest = max((x.level.relative_error for x in lineup.compared), default=None)
+        if not largest:
+            return "nothing could be compared" if largest is None else "no pair differs"
+        return f"no divergence: the relative error reaches {roughly(largest, 2)}, with no jump"
+    if math.isinf(jump.error):
+        what = "a NaN or an infinity is unmatched, or only zeros were expected"
+    elif jump.before > jump.explained:
+        what = (
+            f"the relative error jumps from {roughly(jump.before, 2)} to {roughly(jump.error, 2)}"
+        )
+    else:
+        what = (
+            f"the relative error is {roughly(jump.error, 2)}, "
+            f"where precision explains {roughly(jump.explained, 2)}"
+        )
+    return f"first divergence at {printable(member.name)}: {what}"
+
+
+def summary(lineup: Lineup) -> str:
+    word = "PASS" if lineup.passed else "FAIL"
+    lines = [f"{word}  {verdict(lineup)}   {' against '.join(lineup.names)}", divergence(lineup)]
+    urgent = [x for x in lineup.by_urgency if not x.passed or x is lineup.divergence]
+    listed = urgent[:_LISTED]
+    lines += _aligned([_cells(member) for member in lineup.compared if member in listed])
+    if len(urgent) > len(listed):
+        lines.append(f"  and {len(urgent) - len(listed):,} more with smaller errors")
+    for kind in ("missing", "extra"):
+        if names := [printable(member.name) for member in lineup.unmatched(kind)]:
+            lines.append(f"{kind}: {', '.join(names[:_LISTED])}{', ...' * (len(names) > _LISTED)}")
+    errors = lineup.unmatched("error")
+    for member in errors[:_LISTED]:
+        evidence = member.outcome.evidence.replace("\n", " ")
+        lines.append(printable(f"{member.name}: {evidence}"))
+    return "\n".join(lines)
+
+
+def _cells(member: Compared) -> list[str]:
+    kind, cause, _ = member.outcome
+    return [
+        clipped(printable(member.name), 60),
+        f"{member.summary.violations:,} of {math.prod(member.shape):,}",
+        f"worst {ratio_text(member.summary.worst.ratio)}x",
+        f"SQNR {member.sqnr_db:.1f} dB",
+        f"{kind} ({cause})" if cause else kind,
+    ]
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

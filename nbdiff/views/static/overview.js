@@ -1,0 +1,63 @@
+// A set of comparisons: its verdict, the error by entry, and the table. The host opens a pair.
+
+import { button, make } from "./dom.js";
+import { entryChart } from "./entrychart.js";
+import { entryTable, verdictChip } from "./entrytable.js";
+import { followTheme } from "./theme.js";
+
+/**
+ * @param {HTMLElement} parent
+ * @param {Overview} overview
+ * @param {(at: number | null) => Promise<unknown>} open Shows that pair's explorer, or none.
+ * @param {HTMLElement[]} actions Buttons that only this host offers.
+ */
+export function mountOverview(parent, overview, open, actions) {
+  const { rows, divergence } = overview;
+  const word = overview.passed ? "PASS" : "FAIL";
+  const badge = make("span", "badge", {}, word);
+  badge.dataset.word = word;
+  const lines = [
+    make("div", "count", {}, overview.verdict),
+    make("div", "culprit", { title: overview.divergenceText }, overview.divergenceText),
+  ];
+  const shortcut =
+    divergence === null
+      ? []
+      : [button("Open it", "Open the first divergence", () => choose(divergence))];
+  const verdict = make("div", "verdict", {}, badge, ...lines);
+  const heading = make("div", "heading", {}, verdict, ...shortcut, ...actions);
+  const parts = [entryChart(overview, choose), entryTable(overview, choose)];
+  const [title, notice] = [make("div", "entry-title"), make("div", "notice", { role: "alert" })];
+  const root = make("div", "explorer", {}, heading, ...parts.map((x) => x.element), title, notice);
+  root.dataset.entries = String(rows.length);
+
+  /** @param {string} message */
+  function notify(message) {
+    notice.textContent = message;
+  }
+
+  /** @param {number | null} at */
+  function mark(at) {
+    for (const part of parts) part.mark(at);
+    notify("");
+    if (at === null)
+      return title.replaceChildren(make("span", "muted", {}, "Click an entry to open it."));
+    title.replaceChildren(make("b", "", {}, rows[at].name), verdictChip(rows[at]));
+    if (rows[at].size === null) notify(rows[at].evidence);
+  }
+
+  /** @param {number} at */
+  async function choose(at) {
+    mark(at);
+    try {
+      await open(rows[at].size === null ? null : at);
+      title.scrollIntoView({ block: "nearest" });
+    } catch (error) {
+      notify(error instanceof Error ? error.message : String(error));
+    }
+  }
+
+  parent.append(root);
+  mark(null);
+  return { mark, notify, dispose: followTheme(root, overview.themes) };
+}

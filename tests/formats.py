@@ -1,0 +1,14 @@
+"""What the tests of files and of tensors share."""
+
+import json
+
+TORCH_DTYPES = [
+    *("bool", "uint8", "int8", "int16", "uint16", "int32", "uint32", "int64", "uint64"),
+    *("float16", "bfloat16", "float32", "float64", "complex64"),
+    *("float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "float8_e8m0fnu"),
+]
+
+
+def safetensors_bytes(header, content):
+    described = json.dumps(header).encode()
+    return len(described).to_bytes(8, "little") + described + content
