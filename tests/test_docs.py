@@ -5,10 +5,10 @@ import pytest
 
 from tests.conftest import DATA, ROOT
 
+PAGES = "explorer", "tolerances", "diagnosis", "inputs", "files", "models"
 
-@pytest.mark.parametrize(
-    "name", ["README.md", "docs/explorer.md", "docs/tolerances.md", "docs/diagnosis.md"]
-)
+
+@pytest.mark.parametrize("name", ["README.md", *(f"docs/{page}.md" for page in PAGES)])
 def test_the_examples_run_and_print_what_is_shown(name, tmp_path, monkeypatch, capsys):
     shutil.copytree(DATA, tmp_path / "notebooks/data")
     monkeypatch.chdir(tmp_path)

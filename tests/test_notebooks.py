@@ -5,6 +5,12 @@ from nbclient import NotebookClient
 from tests.conftest import ROOT
 
 CLAIMS = {
+    "faulty_layer": [
+        "PASS  0 of 101 pairs fail",
+        "first over the tolerance: 1.",
+        "first divergence: 6.self_attn",
+        "mended: None",
+    ],
     "tour": ["2 of 300 elements", "8.3679x the allowance", "bfloat16 vs float64 (20, 30)"],
     "attention_kernel": [
         "warning (localized): the error is 0.0011 at 448 to 499 of axis 2",

@@ -3,7 +3,7 @@ import os
 import numpy as np
 import pytest
 
-from nbdiff import InputError, compare
+from nbdiff import InputError, compare, compare_all
 
 
 def test_a_failed_write_keeps_the_old_report(tmp_path, monkeypatch):
@@ -44,3 +44,11 @@ def test_a_report_never_replaces_an_array(tmp_path):
         np.save(stream, [1])
     with pytest.raises(InputError, match="array file"):
         compare(1, 2).to_html(tmp_path / "dump.bin")
+
+
+def test_a_report_of_500_tensors_stays_within_its_size_and_holds_them_all(rng, tmp_path):
+    expected = dict(enumerate(rng.standard_normal((500, 64, 64))))
+    actual = {name: x.astype(np.float32) for name, x in expected.items()}  # 24 MB in all
+    page = compare_all(actual, expected).to_html(tmp_path / "r.html").read_text("utf-8")
+    assert len(page.encode()) <= 15e6
+    assert page.count('"head":') == 500

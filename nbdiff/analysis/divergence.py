@@ -14,7 +14,9 @@ from nbdiff.analysis.study import ROUNDING_AT_MOST, coarsest_format
 from nbdiff.core.formats import NumberFormat
 from nbdiff.core.scan import Scan
 
-JUMP = 4.0  # times the error so far; docs/measurements.md has what healthy models reach
+# Times the error so far. Healthy pretrained models rose by up to 2.5 from one module to the next.
+_JUMP = 4.0
+_JUMP_OF_A_DEFECT = 2.5  # where the pair's own diagnosis agrees
 # Narrow formats are summed in float32, so one rounding dominates. float32 and float64 are summed
 # in themselves, and 65,536 terms are off by about this many roundings.
 _WIDE_ROUNDINGS = 64
@@ -81,10 +83,10 @@ def first_jump(levels: Sequence[Level], is_defect: Callable[[int], bool]) -> Jum
         # Values that should be 0, such as the gradient of a key's bias, are nothing but noise.
         if level.passed and level.scale <= max(before, explained) * typical:
             continue
+        bar = max(before, explained)
         # The first entry has no error before it, and may come from any depth of the model.
-        if error > JUMP * max(before, explained) and (
-            at or error > ROUNDING_AT_MOST or is_defect(at)
-        ):
+        is_plain = error > _JUMP * bar and (at or error > ROUNDING_AT_MOST)
+        if is_plain or (error > _JUMP_OF_A_DEFECT * bar and is_defect(at)):
             return Jump(at, error, before, explained)
         before = max(before, error)
     return None

@@ -19,11 +19,13 @@ from nbdiff.views import controls, metrics, scene
 from nbdiff.views.charts import TALLIED, Charts
 from nbdiff.views.excerpt import Surveyor
 from nbdiff.views.plane import Grid, Plane, Region
+from nbdiff.views.text import roughly
 
 _OVERVIEW = (170, 230)  # cells; what the map has room for
 _MOST_WORST = 250_000
 _CLOSE_UPS, _CLOSE_UP = 10, (21, 33)  # what the table of the worst elements leads to
-_FULL_EXCERPT = 3e6  # bytes; the least that one takes before it is shrunk
+_FULL_EXCERPT = 7e6  # bytes, about, before it is shrunk
+_DIGITS = 5  # of the profiles, which show three
 _MOST_SHRINK = 2**13
 _PER_COLUMN = 80  # bytes of JSON
 _BEST_COMPRESSION = 20  # elements per byte; only constant arrays do better
@@ -33,6 +35,7 @@ def of(scan: Scan, view: dict[str, Any] | None, room: float) -> dict[str, Any] |
     """Return at most ``room`` bytes of JSON, or None. ``view`` is what an explorer has on show."""
     charts, spec = Charts(scan), controls.describe(scan)
     described = scene.describe(scan, charts)
+    del described["themes"]  # which a page has once, for all its pairs
     view = described["view"] = view or described["view"]
     live = {"scene": described, "state": {"controls": spec, **controls.state(spec)}}
 
@@ -45,9 +48,12 @@ def of(scan: Scan, view: dict[str, Any] | None, room: float) -> dict[str, Any] |
     if may_fit and (whole := fitted(scene.columns(scan))):
         return whole
     live["tallies"] = {panel: scene.chart_counts(charts, scan, panel) for panel in TALLIED}
+    for profile in live["tallies"]["profiles"]:
+        for key in ("mean", "largest"):
+            profile[key] = [float(roughly(value, _DIGITS)) for value in profile[key]]
     frontier = Frontier.of(scan).positions
     # Halving what is kept ends: at last it is a few cells, a few elements and the frontier.
-    shrink = math.ceil(_FULL_EXCERPT / min(max(room, 1), _FULL_EXCERPT))
+    shrink = max(1, math.ceil(_FULL_EXCERPT / max(room - len(deflated_json(live)), 1000)))
     while shrink <= _MOST_SHRINK:
         live["excerpt"], columns = _excerpt(scan, view, frontier, shrink)
         if excerpt := fitted(columns):

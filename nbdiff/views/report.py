@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from nbdiff.core.errors import InputError
 from nbdiff.core.scan import Scan
 from nbdiff.sources.files import is_array_file
-from nbdiff.views import assets, figure, payload, text
+from nbdiff.views import assets, figure, payload, scene, text
 from nbdiff.views.plane import Plane
 
 DEFAULT_MB = 15
@@ -29,12 +29,10 @@ def render(scan: Scan, max_mb: float = DEFAULT_MB, view: dict[str, Any] | None =
     """Return the page. ``view`` is what an explorer has on show; by default, its first view."""
     picture = figure.draw(scan, *(view["metric"], Plane.from_json(view["plane"])) if view else ())
     page = template("report.js", text.names(scan.pair), text.summary(scan), picture, figure.MAP)
-    live = payload.of(
-        scan, view, max_mb * 1e6 - len(page(live={"head": "", "columns": []}).encode())
-    )
-    if live is None:
+    live = {"themes": scene.themes(), "pair": {"head": "", "columns": []}}
+    if (pair := payload.of(scan, view, max_mb * 1e6 - len(page(live=live).encode()))) is None:
         raise InputError(f"the report does not fit in {max_mb} MB. Raise max_mb.")
-    return page(live=live)
+    return page(live=live | {"pair": pair})
 
 
 def template(

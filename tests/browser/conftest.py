@@ -42,7 +42,7 @@ def show(page, tmp_path):
 
     def open_report(result, **options):
         page.goto(result.to_html(path, **options).as_uri())
-        page.wait_for_selector(harness.PAINTED)
+        page.wait_for_selector(f"{harness.PAINTED}, {harness.LISTED}")
         return result
 
     yield open_report

@@ -15,6 +15,7 @@ import nbformat
 from playwright.sync_api import sync_playwright
 
 PAINTED = ".nbdiff-explorer[data-violations]"
+LISTED = ".nbdiff-explorer[data-entries]"
 FLAGS = [
     "--disable-gpu",
     "--disable-background-networking",
@@ -46,7 +47,7 @@ class Lab:
     def __init__(self, folder, url, token):
         self.folder, self.url, self.token = folder, url, token
 
-    def open(self, page, *cells):
+    def open(self, page, *cells, shows=PAINTED):
         """Write a notebook, open it and run it. Return its path."""
         path = self.folder / f"{secrets.token_hex(4)}.ipynb"
         notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(c) for c in cells])
@@ -54,7 +55,7 @@ class Lab:
         nbformat.write(notebook, path)
         self.visit(page, path)
         command(page, "notebook:run-all-cells")
-        page.locator(PAINTED).first.wait_for(state="attached", timeout=90_000)
+        page.locator(shows).first.wait_for(state="attached", timeout=90_000)
         return path
 
     def visit(self, page, path):

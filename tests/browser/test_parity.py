@@ -9,7 +9,7 @@ import pytest
 
 from nbdiff import compare
 from nbdiff.core.rule import Mark
-from nbdiff.views import assets, bits, controls, metrics, palette, report, scene, text
+from nbdiff.views import assets, bits, controls, metrics, palette, payload, scene, text
 from nbdiff.views.charts import TALLIED, Charts
 from nbdiff.views.figure import heatmap
 from nbdiff.views.plane import Grid, Plane
@@ -67,7 +67,7 @@ def in_browser(browser):
         def run(scan, view=None):
             request = {
                 "scene": scene.describe(scan, Charts(scan)),
-                "columns": report._pack(scene.columns(scan)),
+                "columns": payload.pack(scene.columns(scan)),
                 "settings": controls.values(scan),
                 "view": view,
             }

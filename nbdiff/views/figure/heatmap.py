@@ -148,7 +148,9 @@ def _label_axes(axes: Axes, pair: Pair, plane: Plane, cells: Cells) -> None:
     axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: str(int(y) * row_step)))
     if plane.rows is not None:
         label_ticks(axes.yaxis, pair, plane.rows, 16, length=10)
-        if not is_labelled(pair, plane.rows):  # whose labels leave no room
+        if is_labelled(pair, plane.rows):  # which leaves no room for its title
+            axes.tick_params("y", labelsize=7, pad=2)
+        else:
             axes.set_ylabel(title(pair, plane.rows), color=MUTED)
     elif not wrapped:
         axes.set_yticks([])

@@ -40,7 +40,7 @@ def write(figure: Figure, left: float, top: float, words: str, **style: Any) -> 
 
 
 def draw_heading(figure: Figure, scan: Scan) -> None:
-    lines = textwrap.wrap(text.worst_element(scan) or "", _LINE_LENGTH, max_lines=2)
+    lines = textwrap.wrap(text.worst_element(scan) or "", _LINE_LENGTH - 10, max_lines=2)
     subject = f"{' against '.join(text.names(scan.pair))}, {text.subject(scan.pair)}"
     draw_verdict(figure, scan.passed, text.verdict(scan), [*lines, subject])
 

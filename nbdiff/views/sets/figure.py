@@ -36,12 +36,15 @@ def _draw_errors(sheet: Figure, lineup: Lineup) -> None:
     members = lineup.compared
     errors = np.array([member.level.relative_error for member in members])
     usual = errors[np.isfinite(errors) & (errors > 0)].clip(1e-300, 1e300)
-    low = 10.0 ** math.floor(math.log10(usual.min(initial=1)) - 0.3)
+    low = 10.0 ** math.floor(math.log10(usual.min(initial=1)) - 0.1)
     high = 10.0 ** math.ceil(math.log10(usual.max(initial=low)) + 0.1)
     shown, places = errors.clip(low, high), np.arange(len(members))
     axes = add_axes(sheet, PLOT[0], PLOT[1] + 10, SIZE[0] - PLOT[0] - 24, 300)
     axes.set(yscale="log", ylim=(low, high), xlim=(-0.5, len(members) - 0.5))
-    axes.set_ylabel("relative L2 error (0 and infinity at the edges)", color=MUTED)
+    axes.yaxis.set_major_formatter(lambda error, _: f"{error:g}")
+    axes.set_yticks([], minor=True)
+    edges = " (0 and infinity are at the edges)" * (len(usual) < len(errors))
+    axes.set_title(f"relative L2 error{edges}", loc="left", size=9, color=INK)
     axes.plot(places, shown, color=STRIPE, linewidth=1)
     dot: dict[str, Any] = {"ls": "none", "marker": "o", "clip_on": False}
     passed = np.array([member.passed for member in members])

@@ -12,7 +12,7 @@ from nbdiff.views import payload, report
 from nbdiff.views.progress import progress
 from nbdiff.views.sets import figure, table, words
 
-_LEAST_ROOM = 16_000  # bytes; an explorer with less would show next to nothing
+_LEAST_ROOM = 20_000  # bytes; an explorer with less would show next to nothing
 _DIVERGENCE_SHARE = 1 / 5  # of the room, since that is the pair that everyone opens
 _OVERHEAD = 200  # bytes of JSON around each pair
 

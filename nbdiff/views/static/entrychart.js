@@ -6,7 +6,7 @@ import { errorText, figureValue } from "./entrytable.js";
 import { exactly } from "./text.js";
 
 const MARGIN = 0.06; // of the height
-const LANE = 0.12; // for errors of 0, or infinite ones, if there are any
+const EDGE_LANE = 0.12; // for errors of 0, or infinite ones, if there are any
 const MOST_DECADES = 5; // that get a tick
 
 /**
@@ -18,7 +18,7 @@ function errorScale(errors) {
   const low = Math.floor(powers.reduce((a, b) => Math.min(a, b), powers[0] ?? -1));
   const high = Math.max(low + 1, Math.ceil(powers.reduce((a, b) => Math.max(a, b), low)));
   const [zero, infinite] = [0, Infinity].map((value) => errors.includes(value));
-  const [bottom, top] = [MARGIN + LANE * +zero, 1 - MARGIN - LANE * +infinite];
+  const [bottom, top] = [MARGIN + EDGE_LANE * +zero, 1 - MARGIN - EDGE_LANE * +infinite];
   /** @param {number} power */
   const atPower = (power) => bottom + ((top - bottom) * (power - low)) / (high - low);
   /** @type {[number, string][]} */
@@ -48,7 +48,8 @@ export function entryChart({ rows, divergence }, choose) {
     ["gridline", ticks.map(([height]) => `M0,${height}H1`).join("")],
     ["trace", linePath(chosen(() => true))],
     ["passing-dots", dots(chosen(({ verdict }) => verdict === "pass"))],
-    ["failing-dots", dots(chosen(({ verdict }) => verdict !== "pass"))],
+    ["noisy-dots", dots(chosen(({ verdict }) => verdict === "noise"))],
+    ["failing-dots", dots(chosen(({ verdict }) => verdict !== "pass" && verdict !== "noise"))],
   ]);
   plot.area.style.setProperty("--dot", rows.length > 120 ? "4px" : "7px");
   const numbers = axisTicks(1, rows.length, rows.length, 10);
@@ -77,7 +78,11 @@ export function entryChart({ rows, divergence }, choose) {
       choose,
     },
   );
-  const keys = [keyLine("grey", "passes"), keyLine("warm", "fails")];
+  const keys = [
+    keyLine("grey", "passes"),
+    keyLine("noise", "noise"),
+    keyLine("warm", "defect or unsure"),
+  ];
   if (divergence !== null) keys.push(keyLine("ring", "first divergence"));
   return {
     element: make("div", "entry-chart", {}, plot.element, make("div", "chart-key", {}, ...keys)),

@@ -61,9 +61,10 @@ function controlPanel(model) {
   return make("div", "controls", {}, ...rows, make("div", "", {}, label, reset));
 }
 
-/** @type {(host: HTMLElement, payload: Payload) => Promise<ReturnType<typeof mountExplorer>>} */
-export async function mountOffline(host, { head, columns }) {
+/** @type {(host: HTMLElement, payload: Payload, themes: Scene["themes"]) => Promise<ReturnType<typeof mountExplorer>>} */
+export async function mountOffline(host, { head, columns }, themes) {
   const { scene, state, excerpt, tallies } = await inflateJson(head);
+  scene.themes = themes;
   const data = completeData(scene.kind, await unpack(columns));
   const source = excerpt ? reportSource(scene, data, excerpt, tallies) : wholeSource(scene, data);
   const model = localModel(state);

@@ -2,4 +2,5 @@
 
 import { mountOffline } from "./offline.js";
 
-export const startReport = mountOffline;
+/** @type {(host: HTMLElement, page: {themes: Scene["themes"], pair: Payload}) => Promise<unknown>} */
+export const startReport = (host, { themes, pair }) => mountOffline(host, pair, themes);

@@ -7,6 +7,8 @@ import { inflateJson } from "./unpack.js";
 
 /** @type {(host: HTMLElement, page: {overview: string, pairs: Record<number, Payload>}) => Promise<void>} */
 export async function startReport(host, { overview, pairs }) {
+  /** @type {Overview} */
+  const described = await inflateJson(overview);
   const slot = make("div", "pair");
   /** @type {ReturnType<typeof mountOffline> | undefined} */
   let shown;
@@ -20,9 +22,9 @@ export async function startReport(host, { overview, pairs }) {
     slot.replaceChildren(place);
     if (at === null) return;
     if (!pairs[at]) throw new Error("This report had no room for this pair. Raise max_mb.");
-    shown = mountOffline(place, pairs[at]);
+    shown = mountOffline(place, pairs[at], described.themes);
     await shown;
   }
-  mountOverview(host, await inflateJson(overview), open, []);
+  mountOverview(host, described, open, []);
   host.append(slot);
 }
