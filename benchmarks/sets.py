@@ -38,9 +38,8 @@ def main() -> None:
         f"compare_all: {once:.1f} s, {peak / 2**20:.0f} MiB for {on_disk / 2**20:.0f} MiB of files"
     )
     print(f"table: {diagnosed - compared:.1f} s ({(diagnosed - compared) / once:.0f}x)")
-    print(
-        f"to_html: {written - diagnosed:.1f} s ({(written - diagnosed) / once:.0f}x), {size / 1e6:.1f} MB"
-    )
+    writing = written - diagnosed
+    print(f"to_html: {writing:.1f} s ({writing / once:.0f}x), {size / 1e6:.1f} MB")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Take the README's screenshot of the tour: python -m docs.screenshot"""
+"""Take the manual's screenshots of the notebooks: python -m docs.screenshot"""
 
 import shutil
 import tempfile
@@ -22,3 +22,13 @@ with (
     page.get_by_label("columns", exact=True).select_option("2")
     page.mouse.move(0, 0)
     page.locator(".jp-CodeCell").first.screenshot(path=DOCS / "explorer.png")
+    harness.end_kernel(page)
+
+    page = browser.new_page(viewport={"width": 1100, "height": 3400}, device_scale_factor=1.5)
+    lab.visit(page, lab.folder / "faulty_layer.ipynb")
+    harness.command(page, "notebook:run-all-cells")
+    page.wait_for_selector(harness.LISTED, timeout=90_000)
+    page.get_by_role("button", name="Open it").click()
+    page.wait_for_selector(harness.PAINTED)
+    page.mouse.move(0, 0)
+    page.locator(harness.LISTED).screenshot(path=DOCS / "models.png")

@@ -66,9 +66,9 @@ def test_a_file_cut_anywhere_is_refused(name):
             compare(f"cut.{name}", VALUES)
 
 
-@pytest.mark.parametrize("name", ["a.npy", "a.npz", "a.safetensors"])
+@pytest.mark.parametrize("name", ["a.npy", "a.npz", "a.safetensors", "a.mat"])
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(at=st.integers(0, 160), byte=st.sampled_from(b'\0\xff-019"[]{}(),: e'))
+@given(at=st.integers(0, 190), byte=st.sampled_from(b'\0\xff-019"[]{}(),: e'))
 def test_a_changed_byte_gives_arrays_or_an_input_error(name, at, byte):
     changed = bytearray(content(name))
     changed[at % len(changed)] = byte
@@ -79,6 +79,16 @@ def test_a_changed_byte_gives_arrays_or_an_input_error(name, at, byte):
         arrays, message = [], str(error)
     assert name in message
     assert all(array.nbytes <= VALUES.nbytes for array in arrays)
+
+
+@pytest.mark.parametrize(("at", "byte"), [(176, 0), (176, 14), (145, 8)])
+def test_the_damage_that_would_crash_scipy_is_refused(at, byte):
+    scipy.io.savemat("a.mat", {"x": VALUES, "y": VALUES})
+    changed = bytearray(Path("a.mat").read_bytes())
+    changed[at] = byte  # the type of the values, or the flag that promises an imaginary part
+    Path("a.mat").write_bytes(changed)
+    with pytest.raises(InputError, match=r"a\.mat is cut off or damaged"):
+        load("a.mat:x")
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -102,7 +112,7 @@ def test_the_content_decides_where_the_name_says_nothing(name):
     ("data", "cause"),
     [
         (b"", "is empty"),
-        (gzip.compress(b"1,2\n"), "Unpack it"),
+        (gzip.compress(b"1,2\n", mtime=0), "Unpack it"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
     ],
 )

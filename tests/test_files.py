@@ -207,6 +207,15 @@ def test_shards_are_one_model_and_a_lost_one_is_noticed(indexed):
         load("model")
 
 
+def test_a_model_folder_includes_its_parts():
+    Path("model/dense").mkdir(parents=True)
+    Path("model/config.json").write_text("{}")
+    for folder in ("model", "model/dense"):
+        save_file({"w": torch.ones(2)}, f"{folder}/model.safetensors")
+    np.save("model/license_plates.npy", VALUES)
+    assert list(load("model")) == ["dense/model/w", "license_plates", "w"]
+
+
 def test_a_folder_names_its_arrays_by_their_paths():
     Path("run/step 2").mkdir(parents=True)
     np.save("run/out10.npy", VALUES)
@@ -285,7 +294,7 @@ def test_matlab_7_3_is_read_in_matlabs_order():
             file[name].attrs["MATLAB_class"] = np.bytes_(kind)
         file["empty"].attrs["MATLAB_empty"] = 1
     with Path("a.mat").open("r+b") as stream:
-        stream.write(b"MATLAB 7.3 MAT-file")
+        stream.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
     arrays = load("a.mat")
     assert list(arrays) == ["empty", "x", "z"]
     np.testing.assert_array_equal(arrays["x"], VALUES, strict=True)

@@ -155,3 +155,13 @@ def test_any_label_goes_into_json_and_stays_on_its_line():
         json.loads(json.dumps(result.to_dict(), allow_nan=False))["worst"][0]["label"][2] == "nan"
     )
     assert r"[2026-01-01 / a\nPASS / nan]" in str(result)
+
+
+def test_the_levels_of_an_index_are_matched_by_name():
+    index = pd.MultiIndex.from_product([[0, 1], [0, 1]], names=["i", "j"])
+    series = pd.Series([1.0, 2, 3, 4], index)
+    assert compare(series, series.swaplevel().sort_index())
+    assert compare(series, series.rename_axis(["j", "i"])).violations == 2
+    assert compare(series, series.reset_index(drop=True))
+    with pytest.raises(InputError, match="labels differ"):
+        compare(series, pd.concat({"z": series}))

@@ -242,3 +242,35 @@ def test_explore_without_arrays_is_a_form_for_two_paths():
     picker.actual = "<i>.npy"
     picker._compare(None)
     assert "no such file: &lt;i&gt;.npy" in picker._message.value
+
+
+@pytest.mark.parametrize("added", [-1e4, -1e9, np.finfo("f4").min])
+def test_an_attention_mask_hides_no_fault(added, rng):
+    scores = rng.standard_normal((32, 32), "f4")
+    mask = np.triu(np.full_like(scores, added), 1)
+    actual = {"q": scores, "scores": np.where(mask, mask, 1.01 * scores), "out": 1.3 * scores}
+    result = compare_all(
+        actual, {"q": scores, "scores": np.where(mask, mask, scores), "out": scores}
+    )
+    assert result.first_divergence == "scores"
+    assert result["scores"].diagnose().verdict == "defect"
+
+
+def test_indices_are_exact_and_quantized_values_are_not(rng):
+    values = rng.integers(-100, 100, 999)
+    stepped = values + (rng.random(999) < 0.2)
+    for dtype, named in (("int64", "x"), ("int8", None)):
+        sides = ({"in": ONES, "x": side.astype(dtype)} for side in (stepped, values))
+        assert compare_all(*sides).first_divergence == named
+
+
+def test_words_are_no_entries_and_slashes_match_dots():
+    state = {"enc": {"w": torch.ones(3)}, "classes": ["cat", "dog"]}
+    torch.save(state, "a.pt")
+    with h5py.File("a.h5", "w") as file:
+        file["enc/w"] = ONES
+    assert compare_all(state, "a.pt")
+    assert compare_all(state, "a.h5")
+    table = pd.DataFrame({"name": ["a", "b"], "x": [1, 2]})
+    assert compare_all(table, table.copy())
+    assert list(compare_all(table, table.assign(name="c")).errors) == ["name"]

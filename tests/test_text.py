@@ -52,6 +52,8 @@ def read(text, name="a.csv", encoding="utf-8", **hints):
         "day,a,b,note\n2026-01-01,1.5,-2.25,ok\n2026-01-02,3,1250.5,\n",
         "layer 1\t1.5\t-2.25\nlayer 2\t3\t1250.5\n",
         '"a\n1,2",b\n1.5,-2.25\n3,1250.5\n',
+        ",400,500\n0.1,1.5,-2.25\n0.2,3.0,1250.5\n",
+        "name,a,b\nmean,1.5,-2.25\n# a remark, and, more\n% error,3,1250.5\n",
         "```csv\na,b\n1.5,-2.25\n3,1250.5\n```\n",
         "| a | b |\n|---|---|\n| 1.5 | -2.25 |\n| 3 | 1250.5 |\n",
         "|a|b|\n|:-|-:|\n|1.5|-2.25|\n|3|1250.5|\n",
@@ -72,7 +74,10 @@ def test_labels_survive_each_encoding(encoding):
 @pytest.mark.parametrize(
     ("cell", "value"),
     [
-        *((cell, NAN) for cell in ("NaN", "-nan(ind)", "NA", "#N/A", "#DIV/0!", "", "1.#QNAN")),
+        *(
+            (cell, NAN)
+            for cell in ("NaN", "-nan(ind)", "NA", "#N/A", "#DIV/0!", "#NV", "", "1.#QNAN")
+        ),
         *((cell, INF) for cell in ("inf", "+Infinity", "1.#INF", "1e999")),
         ("-Inf", -INF),
         ("-0", -0.0),
@@ -213,6 +218,13 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(text, option, readin
         ("1_000,2\n3,4\n5,6\n", "line 1"),
         ("1,5;2\n3.5;4\n", "line 2: '3.5' is not a number with decimal=','"),
         ("1,2\n3,4\nTotal,6\n", "line 3: 'Total'"),
+        ("1.0 ******\n2.0 ******\n3.0 7.5\n", r"line 1.*\*\*\*"),
+        ("1.0 0.15E+01-0.25E+01\n2.0 0.35E+01-0.45E+01\n", "line 1"),
+        ("step,loss\n1,tensor(0.5)\n2,tensor(0.25)\n", "line 2: 'tensor"),
+        ("A =\n\n 1.0e+03 *\n\n 1.0 2.0 3.0\n 4.0 5.0 6.0\n", "line 3 scales"),
+        ("1.0 + 2.0i\n3.0 - 4.0i\n", "line 1"),
+        ("a,b\n1,2\n########,4\n5,6\n", "line 3"),
+        ("0,1,2\n1.5,2.25,3\n2.5,3.1,4\n", "line 1 .* a header or"),
         ("a,b\n", "no row of numbers"),
         ("# nothing\n", "no row of numbers"),
     ],
@@ -269,3 +281,29 @@ def test_a_loaded_table_cannot_drift_from_what_compare_sees():
     changed[0, 0] = 9
     assert compare(changed, table).violations == 1
     assert compare(table[::-1] + 1, [[4, 5], [2, 3]])
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        (",a,b\nx,,\ny,1.5,2\n", [[NAN, NAN], [1.5, 2]]),
+        ("a,b\n,\n1.5,\n", [[NAN, NAN], [1.5, NAN]]),
+        ('a\n""\n1.5\n', [NAN, 1.5]),
+        ('""\n1.5\n', [NAN, 1.5]),
+        ("a\n#VALUE!\n1.5\n", [NAN, 1.5]),
+        ('"x"\n"1" 1.5\n"2" 3.5\n', [1.5, 3.5]),
+        ("(1.0,2.0) (3.0D0,-4.0)\n", [1 + 2j, 3 - 4j]),
+        ("1 2\n3 4\n", [[1, 2], [3, 4]]),
+        ("Counts\n1;2\n3;4\n", [[1, 2], [3, 4]]),
+        ("1,5\n2\n3,25\n", [1.5, 2, 3.25]),
+    ],
+)
+def test_no_row_is_lost_and_none_is_added(text, values):
+    assert repr(read(text, "a.txt").tolist()) == repr(np.array(values).tolist())
+
+
+def test_a_column_of_remarks_counts_only_if_both_sides_have_it():
+    read("id,x,ok\na,1.5,T\nb,2.5,F\n")
+    assert compare("a.csv", read("id,x\nb,2.5\na,1.5\n", "b.csv"))
+    with pytest.raises(InputError, match="labels differ"):
+        compare("a.csv", read("id,x,ok\na,1.5,F\nb,2.5,T\n", "b.csv"))

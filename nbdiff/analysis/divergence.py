@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nbdiff.analysis import masking
 from nbdiff.analysis.statistics import norms
 from nbdiff.analysis.study import ROUNDING_AT_MOST, coarsest_format
 from nbdiff.core.formats import NumberFormat
@@ -21,6 +22,8 @@ _JUMP_OF_A_DEFECT = 2.5  # where the pair's own diagnosis agrees
 # in themselves, and 65,536 terms are off by about this many roundings.
 _WIDE_ROUNDINGS = 64
 _MOST_EXPLAINED = 1 / 8  # so that even in a format of four bits, a wrong entry is a jump
+_MOST_FOR_INTEGERS = 1 / 32  # or a mask of zeros and ones could be anything
+_EXACT = ("bool", "int32", "uint32", "int64", "uint64")  # indices and masks; the rest is quantized
 _PROBES = 4096  # elements that show which format the values were rounded to
 _HIDDEN_SHARE = 1 / 4  # under autocast, about half of the entries are in the narrow format
 
@@ -45,6 +48,9 @@ class Jump(NamedTuple):
 def level_of(scan: Scan) -> Level:
     pair, summary = scan.pair, scan.summary
     error, size = norms(scan)
+    if size > masking.GAP:
+        unmasked = norms(scan, without=masking.like_a_mask)
+        error, size = unmasked if 0 < unmasked[1] < size / masking.GAP else (error, size)
     with np.errstate(all="ignore"):
         relative = float(np.float64(error) / size) if error else 0.0
     if (summary.nan or summary.infinite or summary.masked) and any(
@@ -65,7 +71,7 @@ def level_of(scan: Scan) -> Level:
 
 def _explained(grid: NumberFormat, size: float) -> float:
     if grid.kind == "integer":
-        return 0.0 if grid.name == "bool" or not size else 0.5 / size
+        return min(0.5 / size, _MOST_FOR_INTEGERS) if size and grid.name not in _EXACT else 0.0
     return 2.0**-grid.significand_bits * (1 if grid.significand_bits < 24 else _WIDE_ROUNDINGS)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Context, Decimal, localcontext
 from functools import reduce
@@ -80,12 +81,13 @@ class _Sums:
         )
 
 
-def norms(scan: Scan) -> tuple[float, float]:
+def norms(scan: Scan, without: Callable[[Judged], Array] | None = None) -> tuple[float, float]:
     """Return the root mean squares of the error and of the expected values, and no more."""
 
     def squares(_start: int, block: Judged) -> tuple[int, Decimal, Decimal]:
-        whole = block.all_finite and not block.any_ignored
-        kept = slice(None) if whole else block.finite & ~block.ignored
+        kept: slice | Array = slice(None)
+        if without or not block.all_finite or block.any_ignored:
+            kept = block.finite & ~block.ignored & ~(without(block) if without else block.nowhere)
         error, size = (
             _Scaled.of(x[kept].clip(max=_LARGEST)) for x in (block.error, block.magnitude)
         )

@@ -6,13 +6,14 @@ import math
 
 import numpy as np
 
-from nbdiff.analysis import sampling
+from nbdiff.analysis import masking, sampling
 from nbdiff.analysis.findings import Scope, elements
 from nbdiff.core import steps
 from nbdiff.core.arithmetic import Array, BoolArray, FloatArray, count, widen
 from nbdiff.core.blocks import index_of
 from nbdiff.core.formats import FORMATS, NumberFormat
 from nbdiff.core.lazy import lazy
+from nbdiff.core.rule import Judged
 from nbdiff.core.scan import Scan
 
 # A float32 or float64 sum of n terms is off by about sqrt(n) / 4 roundings of its typical size.
@@ -47,7 +48,7 @@ class Study:
         self.indices = [(indices or [])[k] for k in self.axes]
         self._shape = tuple(n for n in positions.shape if n > 1) or (1,)
         self.positions = self.spread(positions)
-        self.judged = self.spread(block.finite & ~block.ignored)
+        self.judged = self.spread(_telling(block))
         self.violates = self.spread(block.violates) & self.judged
         actual, expected = self._values(block.actual), self._values(block.expected)
         # A power of two near the largest value, so that no square overflows.
@@ -253,6 +254,15 @@ def median(values: Array) -> float:
 
 def rms(values: Array) -> float:
     return math.sqrt(np.mean(np.square(values))) if values.size else 0.0
+
+
+def _telling(block: Judged) -> BoolArray:
+    """The finite pairs that are not ignored, less an attention mask that passes."""
+    judged = block.finite & ~block.ignored
+    mask = judged & masking.like_a_mask(block) & ~block.violates
+    largest = block.magnitude[judged & ~mask].max(initial=0)
+    is_mask = mask.any() and 0 < largest < block.magnitude[mask].min() / masking.GAP
+    return np.asarray(judged & ~mask if is_mask else judged)
 
 
 def coarsest_format(declared: NumberFormat, sides: list[FloatArray]) -> NumberFormat:

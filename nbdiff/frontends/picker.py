@@ -40,15 +40,17 @@ class Picker(widgets.VBox):  # type: ignore[misc]
             name: widgets.Text(description=name, placeholder=example, **narrow)
             for name, example in (("dtype", "bfloat16"), ("shape", "2,3"))
         } | {
-            name: widgets.Dropdown(description=name, options={"detect": None, **choices}, **narrow)
+            name: widgets.Dropdown(description=name, options={"detect": "", **choices}, **narrow)
             for name, choices in _SETTLE.items()
         }
         hints = widgets.Box(list(self._hints.values()), layout={"flex_flow": "row wrap"})
         more = widgets.Accordion([hints], titles=["Raw dumps and ambiguous text"])
         button = widgets.Button(description="Compare", button_style="primary")
         button.on_click(self._compare)
-        self._message = widgets.HTML()
-        self._form = widgets.VBox([widgets.HBox([*paths, button]), more, self._message])
+        self._message, self._progress = widgets.HTML(), widgets.Output()
+        self._form = widgets.VBox(
+            [widgets.HBox([*paths, button]), more, self._message, self._progress]
+        )
         super().__init__([self._form], layout={"max_width": "1100px"})
 
     @property
@@ -84,14 +86,16 @@ class Picker(widgets.VBox):  # type: ignore[misc]
         # A path copied from a file manager may come in quotes.
         sides = {side: getattr(self, side).strip().strip("\"'") for side in ("actual", "expected")}
         self._say("Comparing…")
-        try:
-            result = run(argparse.Namespace(**sides, **hints), str, str, fixed=self._options)
-            self._explorer = result.explore()
-        except InputError as error:
-            self._say(str(error), "alert")
-            return
-        self._say("")
-        self.children = self._form, self._explorer
+        self._progress.clear_output()
+        with self._progress:  # which also shows a traceback, since a button has no cell
+            try:
+                result = run(argparse.Namespace(**sides, **hints), str, str, fixed=self._options)
+                self._explorer = result.explore()
+            except InputError as error:
+                self._say(str(error), "alert")
+            else:
+                self._say("")
+                self.children = self._form, self._explorer
 
     def _say(self, words: str, role: str = "status") -> None:
         style = "white-space: pre-wrap; line-height: 1.5; padding: 6px 0"

@@ -109,13 +109,16 @@ def _order(
     own: AxisLabels, wanted: AxisLabels, names: Names, where: str, loosely: bool
 ) -> Array | None:
     """Where each wanted label stands among the own ones; None to go by position."""
-    if own.values is None or wanted.values is None or own.values.equals(wanted.values):
+    if own.values is None or wanted.values is None:
         return None
-    left, right = own.values, wanted.values
-    if loosely and not (left.isin(right).all() and right.isin(left).all()):
+    left, right = _same_levels(own.values, wanted.values, loosely)
+    if left.equals(right):
+        return None
+    if loosely and set(left) != set(right):
         left, right = _as_words(left), _as_words(right)
         if left.equals(right):
             return None
+    left, right = left.to_flat_index(), right.to_flat_index()
     only_own, only_wanted = own.values[~left.isin(right)], wanted.values[~right.isin(left)]
     # Positions that nobody chose are no labels, unless the other side counts in the same way.
     defaults = own.is_default + wanted.is_default
@@ -128,9 +131,10 @@ def _order(
             for name, found in zip(names, (only_wanted, only_own), strict=True)
             if len(found)
         ]
+        for_text = " If a file's first column is its index, give index=True or --index." * loosely
         raise InputError(
             f"labels differ along {where}. {'; '.join(lacks)}. Rename them or select the shared "
-            "ones; to go by position, pass one side as a plain array, with np.asarray."
+            f"ones; to go by position, pass one side as a plain array, with np.asarray.{for_text}"
         )
     for name, labels in zip(names, (left, right), strict=True):
         if not labels.is_unique:
@@ -139,6 +143,16 @@ def _order(
                 f"order: {listing(labels[labels.duplicated()].unique())}. Sort both the same way."
             )
     return np.asarray(left.get_indexer(right))
+
+
+def _same_levels(left: Any, right: Any, loosely: bool) -> tuple[pd.Index[Any], pd.Index[Any]]:
+    """Match the levels of a MultiIndex by name. Text may have further columns of remarks."""
+    if set(left.names) == set(right.names) and len(set(left.names)) == left.nlevels > 1:
+        return left.reorder_levels(right.names), right
+    if loosely:
+        shared = min(left.nlevels, right.nlevels)
+        left, right = (side.droplevel(list(range(shared, side.nlevels))) for side in (left, right))
+    return left, right
 
 
 def _as_words(labels: pd.Index[Any]) -> pd.Index[Any]:

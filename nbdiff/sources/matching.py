@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from nbdiff.core.errors import InputError, listing
 from nbdiff.sources.containers import Entry, flatten, is_container
-from nbdiff.sources.files import load, looks_like_a_file, names_a_file
+from nbdiff.sources.files import load, looks_like_a_file
 from nbdiff.sources.files.common import keeps_order
 from nbdiff.sources.tensors import is_instance
 
@@ -31,11 +31,15 @@ def match(
     actual, expected = map(opened, sides)
     own, wanted = entries(actual, names[0]), entries(expected, names[1])
     new_names = _renamed(own, rename, names[0])
+    # Files and folders join their keys with slashes, and containers with dots.
+    unpaired = {name.replace("/", "."): name for name in wanted.keys() - new_names.values()}
+    for old, new in new_names.items():
+        new_names[old] = new if new in wanted else unpaired.pop(new.replace("/", "."), new)
     own = {new_names[name]: entry for name, entry in own.items()}
     listed = [] if order is None else _checked_order(order, new_names, {*own, *wanted})
     first, second = (own, wanted) if keeps_order(actual) >= keeps_order(expected) else (wanted, own)
     found = (Match(x, own.get(x), wanted.get(x)) for x in dict.fromkeys([*listed, *first, *second]))
-    if not (matches := [pair for pair in found if not _is_same_setting(pair)]):
+    if not (matches := [pair for pair in found if not _is_same_text(pair)]):
         raise InputError(f"{names[0]} and {names[1]} hold no arrays, so nothing would be tested.")
     return matches
 
@@ -45,7 +49,6 @@ def opened(value: object) -> object:
 
 
 def entries(collection: Any, name: str) -> dict[str, Entry]:
-    """None, as for a gradient that was not computed, is no entry."""
     if is_instance(collection, "pandas", "DataFrame") and collection.columns.is_unique:
         collection = dict(collection.items())
     elif isinstance(collection, list | tuple) and not is_container(collection):
@@ -55,7 +58,12 @@ def entries(collection: Any, name: str) -> dict[str, Entry]:
             f"{name} is one {type(collection).__name__}, not a collection of arrays. Give a "
             "mapping, a list, a folder or a file that holds several; or use compare."
         )
-    return flatten(collection, name, keep=lambda leaf: leaf is not None)
+    return flatten(collection, name, keep=_is_entry)
+
+
+def _is_entry(leaf: object) -> bool:
+    """None, as for a gradient that was not computed, is not; nor is a string but for a path."""
+    return looks_like_a_file(leaf) if isinstance(leaf, str) else leaf is not None
 
 
 def _renamed(names: Iterable[str], rename: Any, side: str) -> dict[str, str]:
@@ -92,12 +100,12 @@ def _checked_order(order: object, new_names: Mapping[str, str], known: set[str])
     return listed
 
 
-def _is_same_setting(pair: Match) -> bool:
-    """Equal strings, such as a model's name in a checkpoint, unless they are paths."""
+def _is_same_text(pair: Match) -> bool:
+    """Equal columns of words or dates, which hold nothing to measure."""
     if not (pair.actual and pair.expected and pair.actual.resident and pair.expected.resident):
         return False
     actual, expected = pair.actual.get(), pair.expected.get()
-    is_text = isinstance(actual, str) and isinstance(expected, str)
-    return (
-        is_text and actual == expected and not (names_a_file(actual) or looks_like_a_file(actual))
-    )
+    if not all(is_instance(side, "pandas", "Series") for side in (actual, expected)):
+        return False
+    is_text = actual.dtype.kind in "mM" or any(isinstance(item, str) for item in actual.iloc[:99])
+    return is_text and bool(actual.equals(expected))

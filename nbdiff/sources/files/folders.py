@@ -17,7 +17,8 @@ from nbdiff.sources.files.common import MOST_ENTRIES, Archive, Hints
 
 Open = Callable[[Path, Hints], Array | Archive]
 _SHARD = re.compile(r"(.*-)(\d+)(-of-(\d+)\.safetensors)")
-_PROSE = ("readme", "license", "licence", "notice", "requirements")
+_NO_DATA = re.compile(r"\..*|(readme|licen[cs]e|notice|requirements)\.txt", re.IGNORECASE)
+_NUMPY = (".npy", ".npz")
 _SINGLE = (kinds.NPY, kinds.ONNX, kinds.TEXT)
 
 
@@ -27,14 +28,17 @@ def read(folder: Path, hints: Hints, open_path: Open) -> Array | Archive:
     folder = folder.absolute()
     files = list(_array_files(folder))
     model = _model(folder, files, lambda shard: open_path(shard, hints))
-    if model is not None:
-        return model
+    readers: dict[str, Callable[[], Array]] = model or {}
+    if model is not None:  # beside its shards are a tokenizer's files and other copies of them
+        files = [file for file in files if file.parent != folder or file.suffix in _NUMPY]
     stems = Counter(file.with_suffix("") for file in files)
-    readers: dict[str, Callable[[], Array]] = {}
     for file in files:
         stem = file.with_suffix("")
         name = (stem if stems[stem] == 1 else file).relative_to(folder).as_posix()
-        readers |= _members(name, file, partial(open_path, file, hints))
+        members = _members(name, file, partial(open_path, file, hints))
+        if repeated := readers.keys() & members.keys():
+            raise InputError(f"two arrays in {folder} are called {listing(repeated)}. Rename one.")
+        readers |= members
     if not readers:
         raise InputError(
             f"{folder} is a folder with no arrays. nbdiff reads {', '.join(kinds.BY_SUFFIX)} "
@@ -52,7 +56,7 @@ def _array_files(folder: Path) -> Iterator[Path]:
         folders[:] = [name for name in folders if name not in stores and not name.startswith(".")]
         known = [name for name in files if Path(name).suffix.lower() in kinds.BY_SUFFIX]
         for name in sorted(stores + known):
-            if not name.lower().startswith((".", *_PROSE)):
+            if not _NO_DATA.fullmatch(name):
                 yield Path(parent, name)
 
 
@@ -72,7 +76,7 @@ def _members(
 
 def _model(
     folder: Path, files: list[Path], open_shard: Callable[[Path], Array | Archive]
-) -> Archive | None:
+) -> dict[str, Callable[[], Array]] | None:
     """The tensors of a model's shards under their own names; None if this is no such folder."""
     shards = [file for file in files if file.parent == folder and file.suffix == ".safetensors"]
     indexes = sorted(folder.glob("*.safetensors.index.json")) or sorted(folder.glob("*.index.json"))
@@ -95,7 +99,7 @@ def _model(
         raise InputError(
             f"{indexes[0]} lists {listing(absent)}, which no shard has. Copy it again."
         )
-    return Archive(folder, readers, keeps_order=False)
+    return readers
 
 
 def _siblings(shard: str) -> list[str]:

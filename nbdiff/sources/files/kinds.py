@@ -42,7 +42,7 @@ RAW = Kind("a raw dump", "raw", (".bin", ".raw", ".dat"))
 _KINDS = (NPY, NPZ, PYTORCH, MATLAB, HDF5, SAFETENSORS, ONNX, TEXT, RAW)
 BY_SUFFIX = {suffix: kind for kind in _KINDS for suffix in kind.suffixes}
 
-MATLAB_AS_HDF5 = b"MATLAB 7.3"
+MATLAB_AS_HDF5 = re.compile(rb"MATLAB.{118}(\x00\x02IM|\x02\x00MI)", re.DOTALL)  # version 2
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 _COMPRESSED = re.compile(rb"\x1f\x8b\x08|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd")
 _CONTROL_CHARACTER = re.compile(rb"[\x00-\x08\x0e-\x1f]")
@@ -67,7 +67,7 @@ def identify(file: Path, hints: Hints) -> Kind:
         _refuse_other_formats(file, head)
     if named is RAW:
         return found or (TEXT if _is_text(head) or head.startswith(_BYTE_ORDER_MARKS) else RAW)
-    if found and found is not named and not (named is HDF5 and head.startswith(MATLAB_AS_HDF5)):
+    if found and found is not named and not (named is HDF5 and MATLAB_AS_HDF5.match(head)):
         raise InputError(
             f"{file} is named as {named.title}, but it is {found.title}. "
             f"Rename it to end in {found.suffixes[0]}."

@@ -40,16 +40,20 @@ export function entryChart({ rows, divergence }, choose) {
   const { place, ticks } = errorScale(errors);
   const points = errors.map((error, at) => [(at + 0.5) / rows.length, place(error)]);
   const plot = chart("relative L2 error", "", "The error of each entry. Enter opens one.");
-  /** @param {(row: EntryRow) => boolean} wanted */
-  const chosen = (wanted) => points.filter((_, at) => rows[at].size !== null && wanted(rows[at]));
-  /** @param {number[][]} some */
-  const dots = (some) => some.map((point) => `M${point}h0`).join("");
+  const verdicts = ["pass", "noise", "unsure", "defect"];
+  /** @param {string[]} wanted */
+  const chosen = (...wanted) => points.filter((_, at) => wanted.includes(rows[at].verdict));
+  /** @type {(verdict: string) => Shape} */
+  const dots = (verdict) => [
+    `${verdict}-dots`,
+    chosen(verdict)
+      .map((point) => `M${point}h0`)
+      .join(""),
+  ];
   plot.draw([
     ["gridline", ticks.map(([height]) => `M0,${height}H1`).join("")],
-    ["trace", linePath(chosen(() => true))],
-    ["passing-dots", dots(chosen(({ verdict }) => verdict === "pass"))],
-    ["noisy-dots", dots(chosen(({ verdict }) => verdict === "noise"))],
-    ["failing-dots", dots(chosen(({ verdict }) => verdict !== "pass" && verdict !== "noise"))],
+    ["trace", linePath(chosen(...verdicts))],
+    ...verdicts.map(dots),
   ]);
   plot.area.style.setProperty("--dot", rows.length > 120 ? "4px" : "7px");
   const numbers = axisTicks(1, rows.length, rows.length, 10);
@@ -78,11 +82,7 @@ export function entryChart({ rows, divergence }, choose) {
       choose,
     },
   );
-  const keys = [
-    keyLine("grey", "passes"),
-    keyLine("noise", "noise"),
-    keyLine("warm", "defect or unsure"),
-  ];
+  const keys = verdicts.map((verdict) => keyLine(`${verdict}-dots`, verdict));
   if (divergence !== null) keys.push(keyLine("ring", "first divergence"));
   return {
     element: make("div", "entry-chart", {}, plot.element, make("div", "chart-key", {}, ...keys)),

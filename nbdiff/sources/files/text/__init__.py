@@ -16,6 +16,7 @@ from nbdiff.core.labels import AxisLabels
 from nbdiff.sources import columns
 from nbdiff.sources.files.common import Hints
 from nbdiff.sources.files.text import cells, layout, rows
+from nbdiff.sources.files.text.header import INDEX_NAMES
 from nbdiff.sources.files.text.rounding import rounded_to
 from nbdiff.sources.frames import axis_of
 from nbdiff.sources.memory import as_loaded
@@ -46,10 +47,11 @@ def read(file: Path, hints: Hints) -> Array:
 
 
 def _parse(text: str, hints: Hints, *, is_csv: bool) -> Array:
-    lines, delimiter = rows.split(text, hints)
-    table = layout.arrange(lines, hints)
+    lines, comments, delimiter = rows.split(text, hints)
+    table = layout.arrange(lines, comments, hints)
     named_columns = len(table.header or ()) > 1
-    if hints.delimiter is None and hints.decimal is None and not named_columns and '"' not in text:
+    may_be_either = (delimiter == "," or len(table.body[0].cells) == 1) and '"' not in text
+    if hints.delimiter is None and hints.decimal is None and may_be_either and not named_columns:
         rows.require_clear_commas(table.body, has_title=bool(table.title), is_csv=is_csv)
     texts = [[row.cells[k] for row in table.body] for k in table.number_columns]
     numbers = [row.line for row in table.body]
@@ -82,7 +84,7 @@ def _row_labels(table: layout.Table) -> AxisLabels:
 
 def _typed(labels: list[str], name: str | None = None) -> pd.Index[Any]:
     """Whole numbers as such, if that keeps their spelling."""
-    name = None if not name or name.lower() in layout.INDEX_NAMES else name
+    name = None if not name or name.lower() in INDEX_NAMES else name
     with suppress(ValueError):
         if all(str(int(label)) == label for label in labels):
             return pd.Index(list(map(int, labels)), name=name)

@@ -11,13 +11,14 @@ from nbdiff.core.errors import InputError
 
 _MISSING = {"", "na", "n/a", "#n/a", "#na", "<na>", "null", "none", "missing"}
 _WORDS: dict[str, complex] = {"true": True, "false": False}
-# C libraries, old and new, and spreadsheets.
-_NAN = re.compile(r"[+-]?([sq]?nan[sq]?(\(\w*\))?|1\.#(ind|qnan|snan)0*)|#(div/0|num)!")
+# C libraries, old and new, and spreadsheets' errors.
+_NAN = re.compile(r"[+-]?([sq]?nan[sq]?(\(\w*\))?|1\.#(ind|qnan|snan)0*)|#[a-z/0]+[!?]|#n/?[vd]")
 _INFINITY = re.compile(r"([+-]?)(inf|infinity|∞|1\.#inf0*)")
 _HEX = re.compile(r"[+-]?0x([0-9a-f]+\.[0-9a-f]*|\.?[0-9a-f]+)(p[+-]?\d+)?")
 _COMPLEX = re.compile(r"\(?([^()]*[\dfn])[ij]\)?")
+_FORTRAN_COMPLEX = re.compile(r"\(([^(),]+),([^(),]+)\)")
 _GROUP_MARKS = "'\u2019\u00a0\u202f\u2009"
-_DECORATION = re.compile(r"^[\[({$€£¥]+ *| *([\])}%€$£*?;-]+|f)$")
+_DECORATION = re.compile(r"^([\w.]*\(|[\[{$€£¥])+ *| *([\])}%€$£*?;-]+|f)$")
 _COMMON = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _NOT_COMMON = re.compile(r"[^0-9eE.+-]")
 _LONGEST_INTEGER = 400  # digits; float64 ends before
@@ -48,7 +49,7 @@ def is_text(cell: str) -> bool:
 
 
 def is_decorated_number(cell: str) -> bool:
-    """Such as 12% or [0.5, which are surely not labels."""
+    """Such as 12%, [0.5 or tensor(0.5), which are surely not labels."""
     return is_text(cell) and is_number(_DECORATION.sub("", cell))
 
 
@@ -78,6 +79,9 @@ def parse(cell: str, decimal: str) -> complex | None:
     if (found := _COMPLEX.fullmatch(cell)) and decimal == "." and "_" not in cell:
         with suppress(ValueError):
             return complex(found[1].replace("+-", "-") + "j")
+    if (found := _FORTRAN_COMPLEX.fullmatch(cell)) and "." in found[1] and "." in found[2]:
+        real, imaginary = (plain(part.strip(), ".") for part in found.groups())
+        return complex(float(real), float(imaginary)) if real and imaginary else None
     return _WORDS.get(cell)
 
 

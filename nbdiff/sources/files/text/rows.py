@@ -15,10 +15,9 @@ from nbdiff.sources.files.text import cells
 SPACES = " "
 _DELIMITERS = (";", "\t", "|", ",", SPACES)  # of two that read equally well, the earlier wins
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 40, 2000
-# A spreadsheet's error value also starts with #. A rule of dashes is Markdown's.
-_NO_ROW = re.compile(
-    r"""\s*("?\#(?!N/?A\b|[A-Z/0]+[!?])|%|//|```|[\s|:+=-]*(---|===)[\s|:+=-]*$|$)"""
-)
+_NO_ROW = re.compile(r"\s*(```|[\s|:+=-]*(---|===)[\s|:+=-]*$|$)")  # blank, or Markdown's
+# A spreadsheet's error value also starts with #, as does a cell too narrow for its number.
+_COMMENT = re.compile(r"""\s*("?\#(?!N/?[AVD]\b|[A-Z/0]+[!?]|\#{3,}[,;\t])|%|//)""")
 _REMARK = re.compile(r'\s#\s[^"]*$')
 _WORD = re.compile(r'"([^"]*)"(?!\S)|([^ \t]+)')
 _WORDS_IN_A_CELL = re.compile(r"[^\W\d] \S")
@@ -31,15 +30,17 @@ _ONLY_AS_DECIMAL = re.compile(r"-0,.*|[^,]*,0\d+.*")
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    is_quoted: bool = False  # its first cell
 
 
-def split(text: str, hints: Hints) -> tuple[list[Row], str]:
-    """Return the rows, and their delimiter."""
-    lines = [
-        (number, _REMARK.sub("", line) if "#" in line else line)
-        for number, line in _numbered(text)
-        if not _NO_ROW.match(line)
-    ]
+def split(text: str, hints: Hints) -> tuple[list[Row], list[Row], str]:
+    """Return the rows, the comments as if they were rows, and the delimiter."""
+    lines, comments = [], []
+    for number, line in _numbered(text):
+        if _COMMENT.match(line):
+            comments.append((number, line))
+        elif not _NO_ROW.match(line):
+            lines.append((number, _REMARK.sub("", line) if "#" in line else line))
     delimiter = hints.delimiter
     if lines and (hint := _EXCEL_HINT.fullmatch(lines[0][1])):
         delimiter, lines = delimiter or hint[1], lines[1:]
@@ -47,7 +48,11 @@ def split(text: str, hints: Hints) -> tuple[list[Row], str]:
         # Titles are at the top, so the last lines are the surest.
         sample = [line[:_SAMPLE_CHARACTERS] for _, line in lines[-_SAMPLE_LINES:]]
         delimiter = _elected(sample, [choice for choice in _DELIMITERS if choice != hints.decimal])
-    return [Row(number, _cells(line, delimiter)) for number, line in lines], delimiter
+    rows, remarks = (
+        [Row(number, _cells(line, delimiter), line[0] == '"') for number, line in part if line]
+        for part in (lines, [] if delimiter == SPACES else comments)
+    )
+    return rows, remarks, delimiter
 
 
 def require_clear_commas(body: Sequence[Row], *, has_title: bool, is_csv: bool) -> None:

@@ -1,0 +1,18 @@
+"""The huge negative values of an additive attention mask, beside which any error looks small."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from nbdiff.core.arithmetic import BoolArray
+from nbdiff.core.elements import Elements
+
+_HIGHEST = -9000.0  # BERT adds -10,000; others add -1e9 or their format's lowest value
+_AGREEMENT = 2.0**-7  # two roundings of bfloat16
+GAP = 100  # they are a mask only if this many times larger than the other values
+
+
+def like_a_mask(block: Elements) -> BoolArray:
+    """Mark where both sides hold the same such value, but for rounding."""
+    low = block.expected.real <= _HIGHEST
+    return np.asarray(low & (block.error <= _AGREEMENT * block.magnitude) if low.any() else low)

@@ -1,0 +1,68 @@
+"""The framing of MATLAB's versions 5 to 7. SciPy trusts it, and crashes on some damage."""
+
+from __future__ import annotations
+
+import io
+import struct
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from nbdiff.sources.files.common import check_present, check_unpacked
+
+_HEADER = 128  # bytes
+_MATRIX, _COMPRESSED = 14, 15
+_PLAIN = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}  # the types of numbers and characters
+_COMPLEX = 0x800
+# By class, the parts of a real array: flags, shape, name and values, and two more if it is sparse.
+_PARTS = dict.fromkeys((4, *range(6, 16)), 4) | {5: 6}
+
+
+def variables(file: Path) -> Iterator[Callable[[], io.BytesIO]]:
+    """For each variable, a function that gives it, checked, as a file of its own."""
+    size = file.stat().st_size
+    with file.open("rb") as stream:
+        header = stream.read(_HEADER)
+        tag = struct.Struct("<II" if header.endswith(b"IM") else ">II")
+        while start := stream.read(tag.size):
+            stored, at = tag.unpack(start)[1], stream.tell()
+            check_present(str(file), "a variable", stored, size - at)
+            yield partial(_variable, file, header, tag, at - tag.size)
+            stream.seek(at + stored)
+
+
+def _variable(file: Path, header: bytes, tag: struct.Struct, at: int) -> io.BytesIO:
+    with file.open("rb") as stream:
+        stream.seek(at)
+        kind, stored = tag.unpack(start := stream.read(tag.size))
+        content = stream.read(stored)
+    if kind == _COMPRESSED:
+        unpacker = zlib.decompressobj()
+        length = tag.unpack(start := unpacker.decompress(content, tag.size))[1]
+        check_unpacked(str(file), length, stored)
+        content = unpacker.decompress(unpacker.unconsumed_tail, length + 1)
+    _check_matrix(memoryview(content), tag)
+    return io.BytesIO(header + start + content)
+
+
+def _check_matrix(content: memoryview, tag: struct.Struct) -> None:
+    if not content:  # an empty cell or field
+        return
+    flags = tag.unpack_from(content, tag.size)[0]
+    wanted, found, at = _PARTS.get(flags & 0xFF), 0, 0
+    while at < len(content):
+        kind, length = tag.unpack_from(content, at)
+        if kind >> 16:  # up to four bytes, within the tag
+            kind, length = kind & 0xFFFF, 0
+        at, found = at + tag.size, found + 1
+        is_nested = kind == _MATRIX and wanted is None
+        if at + length > len(content) or not (is_nested or kind in _PLAIN):
+            raise ValueError(f"an element of type {kind} and {length:,} bytes")
+        if found == 2 and wanted and length < 8:
+            raise ValueError("an array with no shape")
+        if is_nested:
+            _check_matrix(content[at : at + length], tag)
+        at += length + -length % 8
+    if wanted is not None and found != wanted + bool(flags & _COMPLEX):
+        raise ValueError(f"an array in {found} parts")
