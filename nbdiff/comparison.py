@@ -221,8 +221,9 @@ class Comparison:
                 "expected". By default, as the explorer starts.
             axes: The axes for rows and columns. By default, the two longest.
             at: ``{axis: index}`` for the axes to slice. The others are pooled by their worst.
-            panel: "map", "pass_region", "magnitude", "histograms", "profiles" or "inspector".
-                The inspector shows the element that ``at`` names in full, or else the worst.
+            panel: "map", "pass_region", "magnitude", "histograms", "profiles", "inspector" or,
+                after ``check_gradient``, "steps". The last two show the element that ``at`` names
+                in full, or else the worst.
         """
         from nbdiff.views import figure
         from nbdiff.views.plane import Plane

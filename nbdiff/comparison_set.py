@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Unpack
 
 from nbdiff.analysis.lineup import Compared, Lineup, Member, Outcome, Unmatched
 from nbdiff.comparison import Comparison, compare
@@ -48,34 +48,60 @@ def compare_all(
     Raises:
         InputError: If a side cannot be opened, or an option cannot be used.
     """
-    given: dict[str, Any] = dict(options)
-    per_name = {}
+    shared, own = per_name(options)
+    names = side_names(shared)
+    tasks = []
+    for name, left, right in matching.match((actual, expected), names, order, rename):
+        if left is None or right is None:
+            lack = ("missing", names[0]) if left is None else ("extra", names[1])
+            tasks.append(Task.lacking(name, *lack))
+        else:
+            arrays = {option: found[name] for option, found in own.items() if name in found}
+            read = partial(_compare_entries, left, right, arrays, shared)
+            tasks.append(Task(name, read, left.resident and right.resident))
+    return collect(tasks, names, is_sequence=True)
+
+
+def per_name(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, dict[str, Entry]]]:
+    """Split the options into those for every pair, checked, and those with an array per name."""
+    given, own = dict(options), {}
     for option in ARRAY_OPTIONS & given.keys():
         given[option] = matching.opened(given[option])
         if is_container(given[option]):
-            per_name[option] = matching.entries(given.pop(option), option)
-    shared = checked(given)
-    names = side_names(shared)
+            own[option] = matching.entries(given.pop(option), option)
+    return checked(given), own
+
+
+class Task(NamedTuple):
+    """One entry of a set: how to compare it, or why it cannot be."""
+
+    name: str
+    read: Callable[[], Comparison] | Outcome
+    is_resident: bool = False
+
+    @classmethod
+    def lacking(cls, name: str, verdict: str, side: str) -> Task:
+        return cls(name, Outcome(verdict, None, f"{side} has no such entry."))
+
+
+def collect(
+    tasks: Sequence[Task], names: tuple[str, str], *, is_sequence: bool, room: float = _KEPT_BYTES
+) -> ComparisonSet:
     members: list[Member] = []
     sources: dict[str, _Source] = {}
-    room = _KEPT_BYTES
-    for name, left, right in progress(
-        matching.match((actual, expected), names, order, rename), "comparing"
-    ):
-        if left is None or right is None:
-            verdict, side = ("missing", names[0]) if left is None else ("extra", names[1])
-            members.append(Unmatched(name, Outcome(verdict, None, f"{side} has no such entry.")))
+    for name, read, is_resident in progress(tasks, "comparing"):
+        if isinstance(read, Outcome):
+            members.append(Unmatched(name, read))
             continue
-        own = {option: found[name] for option, found in per_name.items() if name in found}
-        source = _Source(name, partial(_compare_entries, left, right, own, shared))
+        source = _Source(name, read)
         try:
-            member, kept = source.measure(room if left.resident and right.resident else 0)
+            member, kept = source.measure(room if is_resident else 0)
         except InputError as error:
             members.append(Unmatched(name, Outcome("error", None, str(error))))
             continue
         members.append(member)
         sources[name], room = source, room - kept
-    return ComparisonSet(Lineup(members, names), sources)
+    return ComparisonSet(Lineup(members, names, is_sequence), sources)
 
 
 def _compare_entries(
@@ -92,7 +118,7 @@ class _Source:
         self._name, self._read = name, read
         self._kept: Comparison | None = None
 
-    def measure(self, room: int) -> tuple[Compared, int]:
+    def measure(self, room: float) -> tuple[Compared, int]:
         """Return the figures, and how much of ``room`` bytes was taken to keep the arrays."""
         result = self._read()
         self._summary = result._scan.summary
@@ -151,7 +177,10 @@ class ComparisonSet(Mapping[str, Comparison]):
 
     @property
     def first_divergence(self) -> str | None:
-        """The entry where the relative error jumps beyond what precision explains, if any."""
+        """The entry where the relative error jumps beyond what precision explains, if any.
+
+        The entries of a check do not follow from each other, so there it is the first that fails.
+        """
         found = self._lineup.divergence
         return None if found is None else found.name
 
@@ -159,7 +188,7 @@ class ComparisonSet(Mapping[str, Comparison]):
         """Tabulate every entry, in order and indexed by name."""
         return table.frame(self._lineup)
 
-    def explore(self) -> SetExplorer[Comparison]:
+    def explore(self) -> SetExplorer:
         """Return the live widget: the table, the error by entry, and the chosen pair's explorer."""
         from nbdiff.views.sets.widget import SetExplorer
 

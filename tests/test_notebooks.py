@@ -5,6 +5,14 @@ from nbclient import NotebookClient
 from tests.conftest import ROOT
 
 CLAIMS = {
+    "flaky_tests": [
+        *(f"{name} is flaky: True" for name in ("layer norm", "ReLU", "a / b")),
+        "layer norm: PASS  0 of 500",
+        "a 1% error passes: False",
+        "ReLU: PASS  0 of 500",
+        "The tail is too heavy",
+        "a / (b + 1): PASS  0 of 5,000",
+    ],
     "faulty_layer": [
         "PASS  0 of 101 pairs fail",
         "first over the tolerance: 1.",

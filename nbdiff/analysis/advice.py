@@ -41,13 +41,13 @@ class Suggestion:
 @np.errstate(all="ignore")
 def suggest(diagnosis: Diagnosis, study: Study | None) -> Suggestion:
     if diagnosis.verdict == "pass":
-        return _no_tolerance(f"It passes as it is. {diagnosis._next_step}".strip())
+        return no_tolerance(f"It passes as it is. {diagnosis._next_step}".strip())
     if study is None or diagnosis.verdict == "unsure":
-        return _no_tolerance(diagnosis._next_step)
+        return no_tolerance(diagnosis._next_step)
     if diagnosis.verdict == "defect":
-        return _no_tolerance(f"No tolerance is the remedy. {diagnosis._next_step}")
+        return no_tolerance(f"No tolerance is the remedy. {diagnosis._next_step}")
     if diagnosis.cause == "finite_difference":
-        return _no_tolerance(f"Fix the check, not the tolerance. {diagnosis._next_step}")
+        return no_tolerance(f"Fix the check, not the tolerance. {diagnosis._next_step}")
     if diagnosis.cause == "rounding_boundary":
         # Ignoring every element would fail, since nothing would be tested.
         can_ignore = study.ties_known and study.scan.count(Mark.BOUNDARY) < study.scan.judged
@@ -62,7 +62,7 @@ def _ignore_ties(study: Study) -> Suggestion:
         f"It excuses only one step, within {number(settings.boundary)} steps of a tie, and still "
         f"fails any other off-by-one; {'atol=1' if study.integer else 'ulp=1'} would not."
     )
-    return _with_options({"ignore": ignore if len(ignore) > 1 else ignore[0]}, reason)
+    return with_options({"ignore": ignore if len(ignore) > 1 else ignore[0]}, reason)
 
 
 def _one_step(study: Study) -> Suggestion:
@@ -75,9 +75,9 @@ def _one_step(study: Study) -> Suggestion:
     # Steps are tiny next to 0, so there a few values may be several apart.
     needed = least(Scan(study.pair, replace(study.scan.under(**options).settings, etol=0)), "atol")
     if needed > tolerance.atol:
-        options["atol"] = _round_up(HEADROOM * needed)
+        options["atol"] = round_up(HEADROOM * needed)
         reason += f" The atol is at least {HEADROOM} times what values near zero need."
-    return _with_options(options, reason)
+    return with_options(options, reason)
 
 
 def _tolerances(study: Study, keep_rtol: bool) -> Suggestion:
@@ -85,15 +85,15 @@ def _tolerances(study: Study, keep_rtol: bool) -> Suggestion:
     scan, now = study.scan, study.scan.settings.tolerance
     frontier = Frontier.of(scan.under(ulp=None))
     if frontier.obstacle is not None:
-        return _no_tolerance("The errors overflow float64. Compare smaller values.")
+        return no_tolerance("The errors overflow float64. Compare smaller values.")
     corners, typical = frontier.corners() * HEADROOM, study.typical * study.unit
     if not typical:
-        options: dict[str, Any] = {"rtol": now.rtol, "atol": _round_up(float(corners[0, 1]))}
+        options: dict[str, Any] = {"rtol": now.rtol, "atol": round_up(float(corners[0, 1]))}
         reason = f"That is at least {HEADROOM} times the error seen. Every expected value is 0."
-        return _with_options(options, reason)
+        return with_options(options, reason)
 
     def atol_for(rtol: float) -> float:
-        return _round_up(float(np.interp(rtol, corners[:, 0], corners[:, 1])))
+        return round_up(float(np.interp(rtol, corners[:, 0], corners[:, 1])))
 
     def allowance(rtol: float) -> float:
         return rtol + atol_for(rtol) / typical
@@ -101,17 +101,17 @@ def _tolerances(study: Study, keep_rtol: bool) -> Suggestion:
     # Another precision would move the ties, and widen each of the steps allowed.
     name = None if keep_rtol or "boundary" in scan.settings.ignore else precision_of(study)
     # Below the format's own rounding, an rtol would not survive larger values in another run.
-    lowest = _round_up(
+    lowest = round_up(
         HEADROOM * (2.0 ** -HIDDEN[name].significand_bits if name else study.roundoff)
     )
     # A large rtol would let a wrong factor through, however well it suits the typical value.
-    rtols = {min(max(lowest, _round_up(x)), max(lowest, _HIGHEST_RTOL)) for x in corners[:, 0]}
+    rtols = {min(max(lowest, round_up(x)), max(lowest, _HIGHEST_RTOL)) for x in corners[:, 0]}
     rtol = min(rtols, key=lambda x: (allowance(x), x))
     if keep_rtol and now.rtol >= lowest and allowance(now.rtol) <= max(1e-3, 2 * allowance(rtol)):
         rtol = now.rtol
     options = {"rtol": rtol, "atol": atol_for(rtol)}
     if not all(map(math.isfinite, options.values())):
-        return _no_tolerance("The errors overflow float64. Compare smaller values.")
+        return no_tolerance("The errors overflow float64. Compare smaller values.")
     if name:
         options = {"precision": name} | options | ({} if now.ulp is None else {"ulp": None})
     everywhere = rtol + options["atol"] / (float(study.magnitude.max()) * study.unit)
@@ -120,22 +120,22 @@ def _tolerances(study: Study, keep_rtol: bool) -> Suggestion:
         f"scales every value by under {percent(everywhere)}, or moves one typical value "
         f"({number(typical, 2)}) by under {percent(allowance(rtol))}."
     )
-    return _with_options(options, reason)
+    return with_options(options, reason)
 
 
-def _round_up(value: float) -> float:
+def round_up(value: float) -> float:
     if not 0 < value < math.inf:
         return value
     power = math.floor(math.log10(value))
     return next(x for digit in (*_ROUND, 20) if (x := float(f"{digit}e{power}")) >= value)
 
 
-def _with_options(options: dict[str, Any], reason: str) -> Suggestion:
+def with_options(options: dict[str, Any], reason: str) -> Suggestion:
     written = (
         f"{name}={value!r}".replace("'", '"').removesuffix(".0") for name, value in options.items()
     )
     return Suggestion(options, ", ".join(written), reason)
 
 
-def _no_tolerance(reason: str) -> Suggestion:
+def no_tolerance(reason: str) -> Suggestion:
     return Suggestion(None, f"# {reason}", reason)

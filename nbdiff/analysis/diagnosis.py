@@ -6,7 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from nbdiff.analysis.causes import finite_difference, layout, limits, localized, rounding, warnings
+from nbdiff.analysis.causes import (
+    finite_difference,
+    gradient,
+    layout,
+    limits,
+    localized,
+    rounding,
+    warnings,
+)
 from nbdiff.analysis.causes.outliers import outliers
 from nbdiff.analysis.causes.systematic import systematic
 from nbdiff.analysis.findings import Clue, Diagnosis, Finding, number
@@ -22,7 +30,9 @@ _GRAVITY = ("defect", "unsure", "noise", "warning")
 @np.errstate(all="ignore")
 def diagnose(scan: Scan, study: Study | None) -> Diagnosis:
     """``study`` is None if no element is judged."""
-    if study is None:
+    if scan.pair.estimate and scan.is_inconclusive and not scan.summary.violations:
+        clues = [gradient.inconclusive(scan.pair.estimate)]
+    elif study is None:
         evidence = f"all {scan.pair.size:,} elements are ignored, so nothing was tested."
         clues = (
             [] if scan.passed else [Clue("unsure", "other", evidence, "Loosen where= or ignore=.")]
@@ -44,7 +54,11 @@ def _clues(study: Study) -> list[Clue]:
     nonfinite = limits.nonfinite(study.scan)
     small_input = warnings.small_input(study)
     sizes = study.spread(study.block.larger_magnitude) / study.unit
-    if (sizes[study.violates] < _OUT_OF_SIGHT).any():
+    if study.pair.estimate:
+        found, small_input = [], None
+        if study.violates.any():
+            found = [gradient.beyond_uncertainty(study, _against(study, study.judged))]
+    elif (sizes[study.violates] < _OUT_OF_SIGHT).any():
         evidence = "some violations are over 140 decades smaller than the largest value."
         unseen = Clue("unsure", "other", evidence, "Compare values of like size, with where=.")
         found = [*(x for x in _against(study, study.judged) if x.verdict == "defect"), unseen]

@@ -72,6 +72,7 @@ Member = Compared | Unmatched
 class Lineup:
     members: Sequence[Member]
     names: tuple[str, str]  # of the two sides
+    is_sequence: bool  # whether each entry may inherit the error of those before it
 
     @lazy
     def compared(self) -> list[Compared]:
@@ -88,6 +89,9 @@ class Lineup:
     @lazy
     def jump(self) -> Jump | None:
         levels = [member.level for member in self.compared]
+        if not self.is_sequence:
+            at = next((at for at, level in enumerate(levels) if not level.passed), None)
+            return None if at is None else Jump(at, levels[at].relative_error, 0, 0)
         return first_jump(levels, lambda at: self.compared[at].outcome.verdict == "defect")
 
     @property

@@ -109,6 +109,12 @@ class Elements:
         return both if self.pair.where is None else both | ~self._read_mask(self.pair.where)
 
     @lazy
+    def reasons(self) -> Array:
+        """Why each element of a numerical gradient could not be checked, or 0."""
+        estimate = self.pair.estimate
+        return self.nowhere.view(np.uint8) if estimate is None else self.read(estimate.reasons)
+
+    @lazy
     def all_finite(self) -> bool:
         """The usual case, which spares most of the work."""
         unmasked = self.pair.actual.mask is None and self.pair.expected.mask is None

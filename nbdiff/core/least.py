@@ -30,6 +30,8 @@ def least(scan: Scan, name: str) -> float:
 
 
 def require_judged(scan: Scan, name: str) -> None:
+    if scan.is_inconclusive:
+        raise InputError(f"no {name} can pass: the check is inconclusive. See diagnose().")
     if scan.all_ignored:
         raise InputError(f"no {name} can pass: every element is ignored. Loosen where= or ignore=.")
 

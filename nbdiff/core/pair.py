@@ -11,6 +11,7 @@ import numpy as np
 from nbdiff.core import steps
 from nbdiff.core.arithmetic import Array, BoolArray, FloatArray, modulus, widen
 from nbdiff.core.blocks import Selection, Shape, blocks, read, sample
+from nbdiff.core.estimate import Estimate
 from nbdiff.core.formats import FORMATS, NumberFormat, ulp_grid
 from nbdiff.core.labels import Labels
 from nbdiff.core.lazy import lazy
@@ -43,6 +44,7 @@ class Operand:
     labels: Labels = ()
     from_text: bool = False  # which keeps neither axes of length 1 nor the types of labels
     quantization: Quantization | None = None
+    estimate: Estimate | None = None  # if the values are finite differences
 
     def moved(self, move: Callable[[Array], Array]) -> Operand:
         """Rearrange the elements, and all that is kept for each."""
@@ -81,6 +83,10 @@ class Pair:
         return (self.precision,) if self.precision else (self.actual.format, self.expected.format)
 
     @property
+    def estimate(self) -> Estimate | None:
+        return self.actual.estimate
+
+    @property
     def has_remainders(self) -> bool:
         return self.actual.remainder is not None or self.expected.remainder is not None
 
@@ -103,7 +109,7 @@ class Pair:
         """``unrounded``, or else the only side that holds values off the grid."""
         if self.grid is None:
             return None
-        if self.unrounded is not None:
+        if self.unrounded is not None or self.estimate:
             return self.unrounded
         finer = [side for side in (self.actual, self.expected) if _leaves_grid(side, self.grid)]
         return finer[0].values if len(finer) == 1 else None

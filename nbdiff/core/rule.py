@@ -34,6 +34,7 @@ class Mark(IntEnum):
     NEAR_TIE = 8
     NONFINITE = 16
     IGNORED = 32
+    UNCHECKED = 64
 
 
 class Judged(Elements):
@@ -160,6 +161,7 @@ class Judged(Elements):
             Mark.NEAR_TIE: self.near_tie,
             Mark.NONFINITE: self.nowhere if self.all_finite else self.nan | self.infinite,
             Mark.IGNORED: self.ignored,
+            Mark.UNCHECKED: self.nowhere if self.pair.estimate is None else self.reasons > 0,
         }
         return {mark: flags for mark, flags in members.items() if flags is not self.nowhere}
 

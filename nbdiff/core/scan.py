@@ -118,8 +118,14 @@ class Scan:
         return self.judged == 0 < self.pair.size
 
     @property
+    def is_inconclusive(self) -> bool:
+        """Too few elements of a gradient could be checked for it to pass."""
+        return self.pair.estimate is not None and self.pair.estimate.inconclusive
+
+    @property
     def passed(self) -> bool:
-        return self.summary.violations <= self.allowed and not self.all_ignored
+        tested = not (self.all_ignored or self.is_inconclusive)
+        return tested and self.summary.violations <= self.allowed
 
     @property
     def allowed(self) -> int:

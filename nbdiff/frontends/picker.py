@@ -16,6 +16,7 @@ import traitlets
 from nbdiff.core.errors import InputError
 from nbdiff.frontends.arguments import run
 from nbdiff.sources.files import looks_like_a_file
+from nbdiff.views.stacked import Stacked
 
 _MOST_SUGGESTIONS = 2000
 _SETTLE: dict[str, dict[str, object]] = {
@@ -26,14 +27,13 @@ _SETTLE: dict[str, dict[str, object]] = {
 }
 
 
-class Picker(widgets.VBox):  # type: ignore[misc]
+class Picker(Stacked):
     """Two paths on the kernel's machine, ``actual`` and ``expected``, and their explorer."""
 
     actual, expected = traitlets.Unicode(), traitlets.Unicode()
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self._options = options
-        self._explorer: Any = None
         paths = [self._path_box(side) for side in ("actual", "expected")]
         narrow = {"layout": {"width": "230px"}}
         self._hints = {
@@ -48,20 +48,8 @@ class Picker(widgets.VBox):  # type: ignore[misc]
         button = widgets.Button(description="Compare", button_style="primary")
         button.on_click(self._compare)
         self._message, self._progress = widgets.HTML(), widgets.Output()
-        self._form = widgets.VBox(
-            [widgets.HBox([*paths, button]), more, self._message, self._progress]
-        )
-        super().__init__([self._form], layout={"max_width": "1100px"})
-
-    @property
-    def comparison(self) -> Any:
-        """That of the explorer on show, if there is one."""
-        return None if self._explorer is None else self._explorer.comparison
-
-    def close(self) -> None:
-        for part in getattr(self, "children", ()):
-            part.close()
-        super().close()
+        form = widgets.VBox([widgets.HBox([*paths, button]), more, self._message, self._progress])
+        super().__init__(form, layout={"max_width": "1100px"})
 
     def __repr__(self) -> str:
         return "nbdiff: pick two files" if self._explorer is None else repr(self._explorer)
@@ -78,10 +66,6 @@ class Picker(widgets.VBox):  # type: ignore[misc]
         return box
 
     def _compare(self, _button: object) -> None:
-        if self._explorer is not None:
-            self._explorer.close()
-        self._explorer = None
-        self.children: tuple[Any, ...] = (self._form,)
         hints = {name: None if box.value == "" else box.value for name, box in self._hints.items()}
         # A path copied from a file manager may come in quotes.
         sides = {side: getattr(self, side).strip().strip("\"'") for side in ("actual", "expected")}
@@ -89,13 +73,12 @@ class Picker(widgets.VBox):  # type: ignore[misc]
         self._progress.clear_output()
         with self._progress:  # which also shows a traceback, since a button has no cell
             try:
-                result = run(argparse.Namespace(**sides, **hints), str, str, fixed=self._options)
-                self._explorer = result.explore()
+                flags = argparse.Namespace(**sides, **hints)
+                self._show(lambda: run(flags, str, str, fixed=self._options).explore())
             except InputError as error:
                 self._say(str(error), "alert")
             else:
                 self._say("")
-                self.children = self._form, self._explorer
 
     def _say(self, words: str, role: str = "status") -> None:
         style = "white-space: pre-wrap; line-height: 1.5; padding: 6px 0"

@@ -40,6 +40,7 @@ LIGHT = Theme(
         "boundary": "#54169c",
         "near_tie": "#54169c",
         "nonfinite": "#000000",
+        "unchecked": "#54169c",
         "finding": "#0a8f6f",
     },
     ramps={
@@ -59,6 +60,7 @@ DARK = Theme(
         "boundary": "#cfa9ff",
         "near_tie": "#cfa9ff",
         "nonfinite": "#ffffff",
+        "unchecked": "#cfa9ff",
         "finding": "#3ddcb0",
     },
     ramps={
@@ -136,6 +138,19 @@ def highlights(scan: Scan) -> list[Highlight]:
             "cross",
             ignore="nan",
         ),
+        Highlight(
+            "unchecked",
+            Mark.UNCHECKED,
+            "not checked",
+            "No step size gives a good estimate here. Point at one for its reason.",
+            "triangle",
+        ),
     ]
-    applies = {"near_tie": ties_known, "boundary": scan.pair.grid is not None}
+    # Rounding boundaries mean nothing to a finite difference.
+    estimated = scan.pair.estimate is not None
+    applies = {
+        "near_tie": ties_known,
+        "boundary": scan.pair.grid is not None and not estimated,
+        "unchecked": estimated,
+    }
     return [highlight for highlight in found if applies.get(highlight.key, True)]

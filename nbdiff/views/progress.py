@@ -10,7 +10,7 @@ T = TypeVar("T")
 _PATIENCE = 1.0  # seconds
 
 
-def progress(items: Sequence[T], doing: str) -> Iterator[T]:
+def progress(items: Sequence[T], doing: str, unit: str = "pair") -> Iterator[T]:
     """Show a bar in a notebook or a terminal, once the work proves slow."""
     started = time.monotonic()
     for done, item in enumerate(items):
@@ -24,7 +24,7 @@ def progress(items: Sequence[T], doing: str) -> Iterator[T]:
                 leave=False,
                 disable=None,
                 initial=done,
-                unit="pair",
+                unit=unit,
             )
             return
         yield item

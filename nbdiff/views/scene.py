@@ -10,11 +10,12 @@ import numpy as np
 
 from nbdiff.analysis.explanation import explain
 from nbdiff.core.arithmetic import Array
+from nbdiff.core.estimate import REASONS
 from nbdiff.core.formats import format_of
 from nbdiff.core.pair import Pair
 from nbdiff.core.rule import Judged
 from nbdiff.core.scan import Scan
-from nbdiff.views import assertions, axes, bits, controls, metrics, palette, tables, text
+from nbdiff.views import assertions, axes, bits, controls, metrics, palette, steps, tables, text
 from nbdiff.views.charts import Charts
 from nbdiff.views.plane import Plane
 
@@ -46,6 +47,9 @@ def describe(scan: Scan, charts: Charts) -> dict[str, Any]:
         "hasNan": scan.summary.nan > 0,
         "printsAsFloat32": text.prints_as_float32(pair),
         "hasUncertainty": pair.uncertainty is not None,
+        "reasons": REASONS,
+        "inconclusive": text.inconclusive(pair),
+        "curves": steps.prepared(scan),
         "unrounded": _source_of_unrounded(pair),
         "layouts": [asdict(layout) for layout in bits.layouts(pair)],
         "diagnosis": diagnosis(scan),
@@ -125,6 +129,8 @@ def _measure(block: Judged) -> dict[str, Any]:
         found |= {"magnitude": block.magnitude, "largerMagnitude": block.larger_magnitude}
     else:
         found["ulps"] = block.ulps
+    if pair.estimate is not None:
+        found["reasons"] = block.reasons
     if pair.uncertainty is not None:
         found["uncertainty"] = block.uncertainty
     if pair.before_rounding is not None:

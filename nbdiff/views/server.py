@@ -10,7 +10,7 @@ import numpy as np
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.frontier import Frontier
 from nbdiff.core.scan import Scan
-from nbdiff.views import metrics, report, scene
+from nbdiff.views import metrics, report, scene, steps
 from nbdiff.views.charts import Charts
 from nbdiff.views.excerpt import Surveyor
 from nbdiff.views.plane import Grid, Plane, Region
@@ -42,6 +42,8 @@ class Server:
                 return {}, scene.columns_of(scan.gather(deciding if len(deciding) else np.r_[0]))
             case "diagnosis":
                 return {"diagnosis": scene.diagnosis(scan)}, {}
+            case "steps":
+                return {"curve": steps.curve(scan, request["position"])}, {}
             case "violation":
                 return {"position": scan.next_violation(request["from"], request["step"])}, {}
             case _:

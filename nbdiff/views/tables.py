@@ -13,6 +13,7 @@ from nbdiff.analysis.statistics import statistics
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.blocks import Index, index_of
 from nbdiff.core.errors import InputError
+from nbdiff.core.estimate import REASONS, Estimate
 from nbdiff.core.formats import FORMATS
 from nbdiff.core.frontier import Frontier
 from nbdiff.core.least import obstacle, require_judged
@@ -80,11 +81,16 @@ def as_json(scan: Scan) -> dict[str, Any]:
             "near_zero": scan.count(Mark.NEAR_ZERO),
             "boundary": scan.count(Mark.BOUNDARY),
         },
+        **({"unchecked": _unchecked(pair.estimate)} if pair.estimate else {}),
         "worst": [dict(zip(columns, row, strict=True)) for row in rows],
         "stats": statistics(scan),
         **explanation(scan),
     }
     return {key: strict_json(value) for key, value in found.items()}
+
+
+def _unchecked(estimate: Estimate) -> dict[str, int]:
+    return {REASONS[reason]: count for reason, count in estimate.unchecked.items()}
 
 
 def explanation(scan: Scan) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from decimal import ROUND_HALF_UP, Context
 import numpy as np
 
 from nbdiff.analysis.explanation import explain
+from nbdiff.core.estimate import REASONS
 from nbdiff.core.pair import Pair
 from nbdiff.core.rule import Judged, Mark
 from nbdiff.core.scan import Scan
@@ -71,6 +72,8 @@ def subject(pair: Pair) -> str:
 def verdict(scan: Scan) -> str:
     """The count and the tolerance, to follow PASS or FAIL."""
     count, size, tolerance = scan.summary.violations, scan.pair.size, scan.settings.tolerance
+    if scan.is_inconclusive and count <= scan.allowed:
+        return inconclusive(scan.pair)
     if scan.all_ignored:
         return "every element is ignored, so nothing was tested"
     limits = f"rtol={exactly(tolerance.rtol)}, atol={exactly(tolerance.atol)}"
@@ -88,6 +91,14 @@ def verdict(scan: Scan) -> str:
     share = f" ({_percent(count, size)})" if count else ""
     verb = "exceeds" if count == 1 else "exceed"
     return f"{count:,} of {size:,} element{'s' * (size != 1)}{share} {verb} {limits}"
+
+
+def inconclusive(pair: Pair) -> str:
+    """Empty unless too few elements of a gradient could be checked."""
+    if pair.estimate is None or not pair.estimate.inconclusive:
+        return ""
+    unchecked = sum(pair.estimate.unchecked.values())
+    return f"inconclusive: {unchecked:,} of {pair.estimate.tried:,} could not be checked"
 
 
 def worst_element(scan: Scan) -> str | None:
@@ -128,6 +139,9 @@ def summary(scan: Scan) -> str:
         lines.append(_counts("among the violations", counts))
     found = scan.summary
     apart = {"NaN": found.nan, "infinite": found.infinite, "masked": found.masked}
+    if estimate := scan.pair.estimate:
+        reasons = {f"({REASONS[reason]})": count for reason, count in estimate.unchecked.items()}
+        lines.append(_counts("not checked", reasons | {"(left out)": apart.pop("masked")}))
     lines.append(_counts("counted apart", apart))
     diagnosis, suggestion = explain(scan)
     if diagnosis.findings:

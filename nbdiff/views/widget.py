@@ -19,7 +19,7 @@ _TOLERANCE = {"rtol", "atol", "ulp"}
 _SETTINGS = ("rtol", "atol", "ulp", "near_zero", "boundary", "ignore", "equal_nan")
 
 
-def _synced() -> Any:
+def synced() -> Any:
     return traitlets.Any().tag(sync=True)
 
 
@@ -37,14 +37,14 @@ class _Canvas(anywidget.AnyWidget):
     _esm = assets.script("widget.js")
     _css = assets.style()
 
-    rtol, rtol_stop, rtol_text = _synced(), _synced(), _synced()
-    atol, atol_stop, atol_text = _synced(), _synced(), _synced()
-    ulp, ulp_stop, ulp_text = _synced(), _synced(), _synced()
-    near_zero, near_zero_stop, near_zero_text = _synced(), _synced(), _synced()
-    boundary, boundary_stop, boundary_text = _synced(), _synced(), _synced()
+    rtol, rtol_stop, rtol_text = synced(), synced(), synced()
+    atol, atol_stop, atol_text = synced(), synced(), synced()
+    ulp, ulp_stop, ulp_text = synced(), synced(), synced()
+    near_zero, near_zero_stop, near_zero_text = synced(), synced(), synced()
+    boundary, boundary_stop, boundary_text = synced(), synced(), synced()
     ignore = traitlets.Tuple().tag(sync=True)
-    equal_nan, preset_index = _synced(), _synced()
-    controls, still_class = _synced(), _synced()
+    equal_nan, preset_index = synced(), synced()
+    controls, still_class = synced(), synced()
 
 
 class Explorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
@@ -63,7 +63,8 @@ class Explorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
         self._latest: tuple[dict[str, Any], Result] | None = None
         spec = controls.describe(scan)
         self._canvas = _Canvas(controls=spec, **controls.state(spec))
-        self._canvas.on_msg(reply_with(Server(scan, rescan).answer))
+        self._server = Server(scan, rescan)
+        self._canvas.on_msg(reply_with(lambda request: self._server.answer(request)))
         self._parts: list[Any] = [self._canvas]
         super().__init__([self._panel(spec), self._canvas], **spec["initial"])
         self.add_class("nbdiff-widget")
@@ -117,18 +118,12 @@ class Explorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
                 self.set_trait(name, value)
 
     def _panel(self, spec: dict[str, Any]) -> Any:
-        rows = []
-        for slider in spec["sliders"]:
-            key = slider["key"]
-            common = {"disabled": not slider["enabled"], "tooltip": slider["title"]}
-            box = widgets.Text(description=key, continuous_update=False, **common)
-            track = widgets.IntSlider(max=len(slider["stops"]) - 1, readout=False, **common)
-            self._join(f"{key}_text", box, "value")
-            self._join(f"{key}_stop", track, "value")
-            rows.append(widgets.HBox([box, track]).add_class(f"nbdiff-control-{key}"))
+        built = [slider_row(self._canvas, slider) for slider in spec["sliders"]]
+        rows = [parts[0] for parts in built]
+        self._parts += [part for parts in built for part in parts[1:]]
         names = [preset["name"] for preset in spec["presets"]]
         menu = widgets.Dropdown(description="preset", options=names)
-        self._join("preset_index", menu, "index")
+        self._parts += _joined(self._canvas, "preset_index", menu, "index")
         reset = widgets.Button(description="Reset", tooltip="Return to the first settings")
         reset.on_click(self._reset)
         rows.append(widgets.HBox([menu, reset]))
@@ -136,9 +131,20 @@ class Explorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
         self._parts += [panel, reset, *rows]
         return panel
 
-    def _join(self, name: str, control: Any, trait: str) -> None:
-        control.set_trait(trait, getattr(self._canvas, name))
-        self._parts += [widgets.jslink((self._canvas, name), (control, trait)), control]
+
+def slider_row(canvas: Any, slider: dict[str, Any]) -> list[Any]:
+    """Return a box and a slider in one row, and then the widgets that must be closed with it."""
+    key = slider["key"]
+    common = {"disabled": not slider["enabled"], "tooltip": slider["title"]}
+    box = widgets.Text(description=key, continuous_update=False, **common)
+    track = widgets.IntSlider(max=len(slider["stops"]) - 1, readout=False, **common)
+    row = widgets.HBox([box, track]).add_class(f"nbdiff-control-{key}")
+    return [row, *_joined(canvas, f"{key}_text", box), *_joined(canvas, f"{key}_stop", track)]
+
+
+def _joined(canvas: Any, name: str, control: Any, trait: str = "value") -> list[Any]:
+    control.set_trait(trait, getattr(canvas, name))
+    return [widgets.jslink((canvas, name), (control, trait)), control]
 
 
 def display_with_still(widget: Any, still: dict[str, str]) -> None:

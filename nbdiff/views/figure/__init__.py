@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import html
 import io
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from matplotlib.figure import Figure
 from nbdiff.core.errors import InputError
 from nbdiff.core.scan import Scan
 from nbdiff.views import metrics, text
-from nbdiff.views.figure import charts, heatmap, inspector
+from nbdiff.views.figure import charts, heatmap, inspector, steps
 from nbdiff.views.figure.sheet import DPI, SIZE, draw_heading
 from nbdiff.views.plane import Plane
 
@@ -26,7 +27,8 @@ _CHARTS = {
     "histograms": charts.draw_histograms,
     "profiles": charts.draw_profiles,
 }
-_PANELS = ("map", *_CHARTS, "inspector")
+_ONE_ELEMENT = {"inspector": inspector.draw, "steps": steps.draw}
+_PANELS = ("map", *_CHARTS, *_ONE_ELEMENT)
 # Users' names are not TeX, and their own style must not move or hide anything.
 _STYLE = ["default", {"text.parse_math": False, "font.size": 9, "hatch.linewidth": 0.6}]
 
@@ -59,11 +61,19 @@ def draw(
             return figure
         if panel == "map":
             heatmap.draw(figure, scan, plane, metric)
-        elif panel == "inspector":
-            inspector.draw(figure, scan, plane)
+        elif panel in _ONE_ELEMENT:
+            _ONE_ELEMENT[panel](figure, scan, _named_or_worst(scan, plane))
         else:
             _CHARTS[panel](figure, scan)
     return figure
+
+
+def _named_or_worst(scan: Scan, plane: Plane) -> int:
+    shape = scan.pair.shape
+    index = [0 if length == 1 else at for at, length in zip(plane.at, shape, strict=True)]
+    if None in index:
+        return scan.worst_position or 0
+    return sum((at or 0) * math.prod(shape[k + 1 :]) for k, at in enumerate(index))
 
 
 def png(figure: Figure) -> bytes:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -29,6 +28,7 @@ from nbdiff.views.figure.sheet import (
     STRIPE,
     add_axes,
     add_legend,
+    add_note,
     label_ticks,
     write,
 )
@@ -72,7 +72,7 @@ def draw_pass_region(figure: Figure, scan: Scan) -> None:
         notes.append(f"With ulp={now.ulp}.")
     if scan.settings.etol:
         notes.append("This is where every element passes: it does not cover etol.")
-    _note(figure, notes)
+    add_note(figure, notes)
 
 
 def draw_density(figure: Figure, scan: Scan) -> None:
@@ -108,7 +108,7 @@ def draw_density(figure: Figure, scan: Scan) -> None:
         point = across.place(worst.magnitude), up.place(worst.error)
         handles += axes.plot(*point, "o", ms=13, mfc="none", mec=INK, label="worst", gid="worst")
     add_legend(figure, handles)
-    _note(figure, ["Stronger cells hold more elements.", _left_out(scan)])
+    add_note(figure, ["Stronger cells hold more elements.", _left_out(scan)])
 
 
 def draw_histograms(figure: Figure, scan: Scan) -> None:
@@ -187,8 +187,3 @@ def _plot(figure: Figure, box: Sequence[float], across: Axis, up: Axis | None = 
 def _left_out(scan: Scan) -> str:
     some = scan.count(Mark.NONFINITE) or scan.summary.ignored or scan.summary.masked
     return "Ignored, masked and non-finite elements are left out." if some else ""
-
-
-def _note(figure: Figure, sentences: list[str]) -> None:
-    words = "\n".join(textwrap.wrap(" ".join(sentences), 32))
-    write(figure, PLOT[0] + PLOT[2] + 20, PLOT[1] + 190, words, color=MUTED, linespacing=1.4)

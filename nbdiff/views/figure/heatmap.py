@@ -38,6 +38,7 @@ _BAR = (72, 474, 560, 10)
 _MOST_CELLS = (_MAP[3] // 2, _MAP[2] // 2)
 _LARGEST_CELL = (48, 96)
 _MARKERS = {"square": "s", "ring": "o", "diamond": "D", "hollow_diamond": "D", "cross": "X"}
+_MARKERS["triangle"] = "^"
 _NOTABLE = Mark.VIOLATION | Mark.IGNORED | Mark.NONFINITE
 _OVERLAY: dict[str, Any] = {"scalex": False, "scaley": False, "clip_on": False, "zorder": 3}
 _WORST: dict[str, Any] = {
@@ -127,7 +128,7 @@ def _glyph_style(highlight: Highlight) -> dict[str, Any]:
     return {
         "linestyle": "none",
         "marker": _MARKERS[highlight.glyph],
-        "markersize": {"square": 10, "ring": 7, "cross": 7}.get(highlight.glyph, 5),
+        "markersize": {"square": 10, "ring": 7, "triangle": 7, "cross": 7}.get(highlight.glyph, 5),
         "markerfacecolor": colour if filled else "none",
         "markeredgecolor": LIGHT.paper if filled else colour,
         "markeredgewidth": 0.6 if filled else 1.4,

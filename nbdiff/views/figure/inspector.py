@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -13,17 +11,12 @@ from nbdiff.views import axes, bits, text
 from nbdiff.views.figure.sheet import INK, MUTED, PLOT, write
 from nbdiff.views.names import clipped
 from nbdiff.views.palette import LIGHT
-from nbdiff.views.plane import Plane
 
 _BIT, _FIELD_GAP, _LINE = 11, 12, 21  # pixels
 
 
-def draw(figure: Figure, scan: Scan, plane: Plane) -> None:
+def draw(figure: Figure, scan: Scan, position: int) -> None:
     shape = scan.pair.shape
-    index = [0 if length == 1 else at for at, length in zip(plane.at, shape, strict=True)]
-    position = scan.worst_position or 0
-    if None not in index:
-        position = sum((at or 0) * math.prod(shape[k + 1 :]) for k, at in enumerate(index))
     element = scan.gather(np.array([position]))
     top, where = PLOT[1] + 4, axes.element(scan.pair, index_of(position, shape))
     write(figure, PLOT[0], top, f"element {clipped(where, 100)}", weight="bold")

@@ -70,3 +70,8 @@ def label_ticks(drawn: Axis, pair: Pair, axis: int, most: int, length: int = 12)
     if is_labelled(pair, axis):
         drawn.set_major_locator(MaxNLocator(most, integer=True, steps=[1, 2, 5], min_n_ticks=1))
         drawn.set_major_formatter(lambda at, _: clipped(tick(pair, axis, round(at)), length))
+
+
+def add_note(figure: Figure, sentences: list[str]) -> None:
+    words = "\n".join(textwrap.wrap(" ".join(sentences), 32))
+    write(figure, PLOT[0] + PLOT[2] + 20, PLOT[1] + 190, words, color=MUTED, linespacing=1.4)

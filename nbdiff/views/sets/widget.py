@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from functools import partial
+from typing import Any
 
 import anywidget
-import ipywidgets as widgets
 import numpy as np
 import traitlets
 
@@ -15,9 +15,8 @@ from nbdiff.core.errors import InputError, listing
 from nbdiff.views import assets
 from nbdiff.views.server import Answer
 from nbdiff.views.sets import figure, report, table, words
-from nbdiff.views.widget import Explorer, display_with_still, reply_with
-
-Result = TypeVar("Result")
+from nbdiff.views.stacked import Stacked
+from nbdiff.views.widget import display_with_still, reply_with
 
 
 class _Overview(anywidget.AnyWidget):
@@ -28,7 +27,7 @@ class _Overview(anywidget.AnyWidget):
     still_class = traitlets.Unicode().tag(sync=True)
 
 
-class SetExplorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
+class SetExplorer(Stacked):
     """The live view of a set of comparisons.
 
     Read, set or observe ``selected``, the name of the pair that is open. ``comparison`` is that
@@ -37,26 +36,14 @@ class SetExplorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
 
     selected = traitlets.Unicode(None, allow_none=True)
 
-    def __init__(self, lineup: Lineup, explore: Callable[[str], Explorer[Result]]) -> None:
+    def __init__(self, lineup: Lineup, explore: Callable[[str], Any]) -> None:
         self._lineup, self._explore = lineup, explore
-        self._explorer: Explorer[Result] | None = None
         # Now, and not when the browser asks, so that the progress bar has a cell to show in.
         self._described = table.overview(lineup)
         self._overview = _Overview()
         self._overview.on_msg(reply_with(self._answer))
-        super().__init__([self._overview])
-        self.add_class("nbdiff-widget")
+        super().__init__(self._overview)
         self._overview.still_class = f"nbdiff-still-{self.model_id}"
-
-    @property
-    def comparison(self) -> Result | None:
-        """The open pair's comparison, at the current settings."""
-        return None if self._explorer is None else self._explorer.comparison
-
-    def close(self) -> None:
-        for part in getattr(self, "children", ()):
-            part.close()
-        super().close()
 
     def __repr__(self) -> str:
         return words.summary(self._lineup)
@@ -73,15 +60,9 @@ class SetExplorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
 
     @traitlets.observe("selected")
     def _open(self, change: Any) -> None:
-        before, self._explorer = self._explorer, None
-        self.children: tuple[Any, ...] = (self._overview,)
-        if before is not None:
-            before.close()
         names = [member.name for member in self._lineup.members]
         self._overview.chosen = None if change.new is None else names.index(change.new)
-        if change.new is not None:
-            self._explorer = self._explore(change.new)
-            self.children = self._overview, self._explorer
+        self._show(None if change.new is None else partial(self._explore, change.new))
 
     def _answer(self, request: dict[str, Any]) -> Answer:
         match request["type"]:

@@ -28,8 +28,12 @@ def divergence(lineup: Lineup) -> str:
         largest = max((x.level.relative_error for x in lineup.compared), default=None)
         if not largest:
             return "nothing could be compared" if largest is None else "no pair differs"
+        if not lineup.is_sequence:
+            return f"the relative error is at most {roughly(largest, 2)}"
         return f"no divergence: the relative error reaches {roughly(largest, 2)}, with no jump"
-    if math.isinf(jump.error):
+    if not lineup.is_sequence:
+        what = "it is the first that fails"
+    elif math.isinf(jump.error):
         what = "a NaN or an infinity is unmatched, or only zeros were expected"
     elif jump.before > jump.explained:
         what = (

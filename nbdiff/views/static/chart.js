@@ -40,6 +40,9 @@ export const curveValues = ({ low, high }) => [
 /** @type {(points: number[][]) => string} */
 export const linePath = (points) => (points.length ? `M${points.join("L")}` : "");
 
+/** @type {(points: number[][]) => string} */
+export const dotPath = (points) => points.map((point) => `M${point}h0`).join("");
+
 /** @type {(across: number[], up: number[]) => string} */
 export const boxPath = ([left, right], [low, high]) => `M${left},${low}H${right}V${high}H${left}z`;
 
@@ -97,10 +100,11 @@ export function chart(title, across, description) {
  * Let the pointer and the arrow keys pick one of a chart's bars, and describe it.
  * @param {Chart} chart
  * @param {number[][]} extents Of the bars.
- * @param {{describe(bar: number): string, first(): number, choose?(bar: number): void}} bars
+ * @param {{describe(bar: number): string, first(): number, choose?(bar: number): void, heightOf?(bar: number): number}} bars
+ * With `heightOf`, the bars are dots, which may be wider than their extents.
  * @returns {() => void} Describes the bar again.
  */
-export function pickBars({ element, area }, extents, { describe, first, choose }) {
+export function pickBars({ element, area }, extents, { describe, first, choose, heightOf }) {
   const marker = make("div", "bar-cursor", { hidden: true });
   const readout = make("div", "readout", { ariaLive: "polite" });
   focusable(area).append(marker);
@@ -115,7 +119,18 @@ export function pickBars({ element, area }, extents, { describe, first, choose }
     Object.assign(marker.style, { left: `${100 * left}%`, width: `${100 * (right - left)}%` });
   }
   /** @param {MouseEvent} event */
-  const barAt = (event) => extents.findLastIndex(([x]) => x <= pointerShares(area, event)[1]);
+  function barAt(event) {
+    const [down, across] = pointerShares(area, event);
+    if (!heightOf) return extents.findLastIndex(([x]) => x <= across);
+    const { clientWidth, clientHeight } = area;
+    const distances = extents.map(([left, right], bar) =>
+      Math.hypot(
+        ((left + right) / 2 - across) * clientWidth,
+        (1 - down - heightOf(bar)) * clientHeight,
+      ),
+    );
+    return distances.indexOf(Math.min(...distances));
+  }
   /** @param {number} bar */
   const move = (bar) => pick(clamp(bar, 0, extents.length - 1));
   area.onpointermove = (event) => pick(barAt(event));

@@ -39,6 +39,9 @@ export function describeElement(inspection, at, remark = "") {
   const rows = facts(inspection, at);
   const tie = inspection.data.tieDistance?.[at] ?? NaN;
   if (!Number.isNaN(tie)) rows.push(["from the tie", `${roughly(tie, 3)} steps`]);
+  const { reasons, uncertainty } = inspection.data;
+  if (reasons?.[at]) rows.push(["not checked", inspection.scene.reasons[reasons[at]]]);
+  else if (uncertainty) rows.push(["uncertainty", roughly(uncertainty[at], 2)]);
   const index = make("b", "", {}, indexText(inspection.positionOf(at), inspection.scene));
   const terms = rows.flatMap(([label, text]) => [
     make("dt", "", {}, label),

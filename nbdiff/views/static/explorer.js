@@ -14,6 +14,7 @@ import { profiles } from "./profiles.js";
 import { passRegion } from "./region.js";
 import { countMarked, Mark } from "./rule.js";
 import { SETTINGS } from "./settings.js";
+import { stepsPanel } from "./steps.js";
 import { tabs } from "./tabs.js";
 import { verdict, worstText } from "./text.js";
 import { followTheme } from "./theme.js";
@@ -83,6 +84,8 @@ const PANELS = [
   ["profiles", "Profiles", profiles],
   ["code", "Copy as code", codePanel],
 ];
+/** @type {(typeof PANELS)[0]} */
+const STEPS = ["steps", "Step size", stepsPanel];
 
 /**
  * @param {HTMLElement} parent
@@ -106,7 +109,12 @@ export function mountExplorer(parent, model, scene, source, actions) {
   const inspection = new Inspection(model, scene, source, schedule, notify);
   const panels = [
     verdictLine(inspection, actions),
-    ...(scene.size ? [diagnosisPanel(inspection), tabs(inspection, PANELS)] : []),
+    ...(scene.size
+      ? [
+          diagnosisPanel(inspection),
+          tabs(inspection, scene.curves ? PANELS.toSpliced(1, 0, STEPS) : PANELS),
+        ]
+      : []),
   ];
   const [heading, ...rest] = panels.map((panel) => panel.element);
   const coverage = make("div", "coverage", {}, source.coverage ?? "");

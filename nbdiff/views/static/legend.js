@@ -63,7 +63,7 @@ function classRow(inspection, highlight) {
     assign(inspection.model, { ignore: including(inspection.settings.ignore, String(ignore), on) }),
   );
   skip.disabled = ignore === null;
-  const switches = mark & (Mark.VIOLATION | Mark.NEAR_TIE) ? [show] : [show, skip];
+  const switches = mark & (Mark.VIOLATION | Mark.NEAR_TIE | Mark.UNCHECKED) ? [show] : [show, skip];
   const element = legendRow(hint, glyph, label, [all, failing, ...switches]);
   element.dataset.class = key;
   const ifChanged = lastResult();

@@ -68,6 +68,7 @@ const GLYPH_PATHS = {
   halo: "M-13 0a13 13 0 1 0 26 0a13 13 0 1 0-26 0",
   diamond: "M0-4.5L4.5 0L0 4.5L-4.5 0z",
   hollow_diamond: "M0-4L4 0L0 4L-4 0z",
+  triangle: "M0-5L5 4H-5z",
   cross: "M-3.5-3.5l7 7m0-7l-7 7",
 };
 

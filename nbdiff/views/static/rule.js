@@ -22,6 +22,7 @@ export const Mark = {
   NEAR_TIE: 8,
   NONFINITE: 16,
   IGNORED: 32,
+  UNCHECKED: 64,
 };
 
 const CLOSE_CALL = 2 ** -48;
@@ -38,7 +39,7 @@ export function emptyJudgement(size) {
     ratio: new Float64Array(size),
     error: new Float64Array(size),
     marks: new Uint8Array(size),
-    histogram: new Uint32Array(2 * Mark.IGNORED),
+    histogram: new Uint32Array(2 * Mark.UNCHECKED),
   };
 }
 
@@ -74,6 +75,9 @@ export function classify(data, { near_zero, boundary, ignore, equal_nan }, { err
     }
     marks[at] = mark;
   }
+  data.reasons?.forEach((reason, at) => {
+    if (reason) marks[at] |= Mark.UNCHECKED;
+  });
 }
 
 /**

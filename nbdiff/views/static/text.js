@@ -105,6 +105,9 @@ export function verdict(scene, totals) {
   const [{ size }, { settings }] = [scene, totals];
   const count = totals.count(Mark.VIOLATION);
   const judged = size - totals.count(Mark.IGNORED);
+  if (scene.inconclusive && count / Math.max(judged, 1) <= scene.etol) {
+    return { passed: false, words: scene.inconclusive };
+  }
   if (size && !judged) {
     return { passed: false, words: "every element is ignored, so nothing was tested" };
   }

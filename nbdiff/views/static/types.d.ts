@@ -13,6 +13,8 @@ interface Data {
   positions?: Numbers;
   [shared: `shared${number}`]: Uint8Array | undefined;
   unrounded?: Column;
+  /** Why each element of a numerical gradient was not checked: a place in `Scene.reasons`. */
+  reasons?: Uint8Array;
   kind: "float" | "integer" | "complex";
   actual: Column;
   expected: Column;
@@ -169,6 +171,11 @@ interface Scene {
   axes: { title: string; labels: string[] | null }[];
   size: number;
   hasUncertainty: boolean;
+  reasons: string[];
+  /** The verdict, if too few elements of a gradient could be checked. */
+  inconclusive: string;
+  /** By position; null unless this is a gradient check. */
+  curves: Record<number, StepCurve> | null;
   /** The column that holds the values before rounding. */
   unrounded: "unrounded" | "actual" | "expected" | null;
   layouts: BitLayout[];
@@ -259,6 +266,7 @@ interface Source {
   sync?(settings: Settings, view: View, done: () => void, complain: (why: string) => void): void;
   /** Left out where there is no kernel. */
   diagnose?(settings: Settings): Promise<Diagnosis>;
+  curve?(position: number): Promise<StepCurve>;
   totals(settings: Settings, held: Judgement): Totals;
   /** It is partial if a cell's worst element may be one that is not held. */
   picture(
@@ -355,4 +363,23 @@ interface Overview {
 interface EntryView {
   element: HTMLElement;
   mark(at: number | null): void;
+}
+
+/** One element's error at each step size (views/steps.py). */
+interface StepCurve {
+  rungs: { step: number; error: number; bound: number; regime: string }[];
+  used: number | null;
+  words: string;
+}
+
+/** The runs of a sweep (views/sweeps/widget.py). */
+interface SweepColumns {
+  /** These two are as each run was judged. */
+  ratios: Float64Array;
+  failed: Uint8Array;
+  /** The runs that no tolerance changes. */
+  fixed: Uint8Array;
+  /** Where each run's rows of `deciding` end. A row is |expected|, error and uncertainty. */
+  ends: Uint32Array;
+  deciding: Float64Array;
 }

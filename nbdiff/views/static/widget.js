@@ -16,6 +16,8 @@ async function open(model, el) {
     : await kernelSource((request) => ask(model, request), scene, readSettings(model));
   source.diagnose = async (settings) =>
     (await ask(model, { type: "diagnosis", settings })).reply.diagnosis;
+  source.curve = async (position) =>
+    (await ask(model, { type: "steps", position, settings: readSettings(model) })).reply.curve;
   /** @type {HTMLElement} */
   const exporter = exportButton(
     model,

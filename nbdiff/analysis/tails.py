@@ -1,0 +1,107 @@
+"""A tolerance for a flake rate, from the tail of each seed's largest error."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from scipy import stats
+
+from nbdiff.analysis.advice import Suggestion, no_tolerance, round_up, with_options
+from nbdiff.analysis.explanation import explain
+from nbdiff.analysis.findings import number, percent
+from nbdiff.analysis.trials import Trials
+from nbdiff.core.arithmetic import FloatArray
+from nbdiff.core.scan import Scan
+
+_LEAST_SEEDS = 50
+_TAIL = 0.2  # the share of the seeds that the fit sees
+_LEAST_DISTINCT = 10  # values in the tail, for its shape to be fitted
+# Beyond this shape the variance is infinite. A pole such as that of 1/b has 1.
+_HEAVY = 0.5
+_HEAVY_RANGE = 10  # largest over median; errors of one or two steps only look heavy
+_HEADROOM = 1.5  # over the largest seen, whatever the fit says
+_CROSSOVERS = (1 / 16, 1 / 4, 1, 4, 16, 64)  # atol over rtol, in typical values
+_USELESS = 0.25  # of a typical value
+
+
+@np.errstate(all="ignore")
+def suggest_for_rate(trials: Trials, rate: float) -> Suggestion:
+    runs, worst = trials.runs, trials.worst
+    raised = next((run for run in runs if run.error), None)
+    if raised or worst is None:
+        found = f"Seed {raised.seed} raised {raised.error}" if raised else "Nothing was compared"
+        return no_tolerance(f"{found}. No tolerance is the remedy.")
+    errors = np.array([run.max_abs_error for run in runs])
+    if len(runs) >= _LEAST_SEEDS and _is_heavy(errors):
+        return no_tolerance(
+            f"The tail is too heavy for any tolerance: the largest error is "
+            f"{number(errors.max() / np.median(errors), 2)} times that of a usual seed, as beside "
+            "a pole. Fix the inputs: keep a divisor away from 0, as in a / (b + 1)."
+        )
+    # A tolerance that passes must not keep a pattern from being seen.
+    diagnosis, remedy = explain(worst.under(rtol=0.0, atol=0.0) if worst.passed else worst)
+    is_float = worst.pair.grid is None or worst.pair.grid.kind != "integer"
+    if diagnosis.verdict == "defect" or diagnosis.cause == "finite_difference" or not is_float:
+        found = f"The worst run, seed {trials.worst_seed}, is {diagnosis}"
+        return no_tolerance(f"{found} {remedy}" if diagnosis.findings else "No run needs more.")
+    if undecided := next((run for run in runs if run.deciding is None), None):
+        return no_tolerance(
+            f"No rtol and atol decide seed {undecided.seed}: it has an unmatched NaN, or etol, "
+            "or nothing that was checked. Open that run."
+        )
+    if len(runs) < _LEAST_SEEDS:
+        return no_tolerance(f"{len(runs)} seeds show no tail. Run {_LEAST_SEEDS} or more.")
+    doubt = " The worst run is not surely noise, so look at it first." * (
+        diagnosis.verdict == "unsure"
+    )
+    return _fitted(trials, worst, rate, doubt)
+
+
+def _fitted(trials: Trials, worst: Scan, rate: float, doubt: str) -> Suggestion:
+    typical = 10 * worst.pair.near_zero(None) or 1.0
+    candidates = []
+    for crossover in _CROSSOVERS:
+        needs = np.array([run.needs(1.0, crossover * typical) for run in trials.runs])
+        if not needs.any():
+            return no_tolerance("No run needs any rtol or atol, so there is no tail to fit.")
+        if not _is_heavy(needs):
+            rtol = _quantile(needs, rate)
+            candidates.append((rtol * (1 + crossover), rtol, rtol * crossover * typical))
+    allowance, rtol, atol = min(candidates, default=(math.inf,) * 3)
+    if not allowance <= _USELESS:
+        return no_tolerance(
+            f"The tail is too heavy: that rate would need a tolerance of over {percent(_USELESS)} "
+            "of a typical value. Fix the inputs, or compute in a wider format."
+        )
+    options = {"rtol": round_up(rtol), "atol": round_up(atol)}
+    reason = (
+        f"About 1 run in {1 / rate:,.0f} would fail. This is an extrapolation from the tail of "
+        f"{len(trials.runs):,} seeds, and knows nothing of inputs that they never drew. A bug "
+        f"could get through if it moves a typical value ({number(typical, 2)}) by under "
+        f"{percent(options['rtol'] + options['atol'] / typical)}.{doubt}"
+    )
+    return with_options(options, reason)
+
+
+def _is_heavy(maxima: FloatArray) -> bool:
+    """By Hill's estimate of the shape, with a median, so that one wrong run is not a tail."""
+    threshold = float(np.quantile(maxima, 1 - _TAIL))
+    tail = maxima[maxima >= threshold]
+    is_wide = threshold > 0 and maxima.max() > _HEAVY_RANGE * np.median(maxima)
+    return bool(is_wide and np.median(np.log2(tail / threshold)) > _HEAVY)
+
+
+def _quantile(maxima: FloatArray, rate: float) -> float:
+    """Peaks over a threshold. The tail is never taken as lighter than an exponential one."""
+    threshold = float(np.quantile(maxima, 1 - _TAIL))
+    excesses = maxima[maxima > threshold] - threshold
+    fitted = threshold
+    if len(excesses):
+        mean, chance = float(excesses.mean()), min(1.0, rate * len(maxima) / len(excesses))
+        shape, scale = 0.0, 1.0
+        if len(np.unique(excesses)) >= _LEAST_DISTINCT:
+            shape, _, scale = stats.genpareto.fit(excesses / mean, 0.1, floc=0)
+        heavier = stats.genpareto.isf(chance, shape, scale=scale)
+        fitted += mean * max(-math.log(chance), float(heavier))
+    return max(fitted, _HEADROOM * float(maxima.max()))

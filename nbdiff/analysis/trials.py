@@ -1,0 +1,99 @@
+"""What is kept of each run of a sweep."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nbdiff.core.arithmetic import FloatArray
+from nbdiff.core.frontier import Frontier
+from nbdiff.core.scan import Scan
+from nbdiff.core.settings import Tolerance
+
+
+class Trial(NamedTuple):
+    seed: int
+    passed: bool
+    max_ratio: float = math.inf
+    violations: int | None = None
+    max_abs_error: float = math.nan
+    # Rows of |expected|, error and uncertainty: the elements that decide any rtol and atol.
+    # None if no tolerance has a say, as with an exception, a NaN or etol.
+    deciding: FloatArray | None = None
+    error: str | None = None  # the exception
+
+    @classmethod
+    def of(cls, seed: int, scans: Sequence[Scan], passed: bool) -> Trial:
+        parts = [_deciding(scan) for scan in scans]
+        known = [part for part in parts if part is not None]
+        # A set may also fail for a missing entry.
+        is_decided = len(known) == len(parts) and passed == all(scan.passed for scan in scans)
+        return cls(
+            seed=seed,
+            passed=passed,
+            max_ratio=max((scan.summary.worst.ratio for scan in scans), default=math.inf),
+            violations=sum(scan.summary.violations for scan in scans),
+            max_abs_error=max((scan.summary.max_abs_error for scan in scans), default=math.nan),
+            deciding=np.concatenate(known) if known and is_decided else None,
+        )
+
+    @property
+    def severity(self) -> tuple[bool, bool, float, float]:
+        """Compares greater for the run that is more worth opening."""
+        return self.error is None, not self.passed, self.max_ratio, self.max_abs_error
+
+    def needs(self, rtol: float, atol: float) -> float:
+        """How many times this tolerance the run needs."""
+        assert self.deciding is not None
+        magnitude, error, uncertainty = self.deciding.T
+        excess = error - uncertainty
+        with np.errstate(all="ignore"):
+            return float((excess / (atol + rtol * magnitude)).max(where=excess > 0, initial=0))
+
+
+def _deciding(scan: Scan) -> FloatArray | None:
+    if scan.settings.etol or scan.all_ignored or scan.is_inconclusive:
+        return None
+    frontier = Frontier.of(scan)
+    if frontier.obstacle is not None:
+        return None
+    if not len(frontier.positions):
+        return np.empty((0, 3))
+    found = scan.gather(frontier.positions)
+    uncertainty = np.zeros(len(found.error)) if found.uncertainty is None else found.uncertainty
+    return np.stack([found.magnitude, found.error, uncertainty], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    runs: Sequence[Trial]
+    planned: int
+    worst: Scan | None
+    worst_seed: int | None
+
+    @property
+    def failures(self) -> list[Trial]:
+        return [run for run in self.runs if not run.passed]
+
+    @property
+    def passed(self) -> bool:
+        return len(self.runs) == self.planned and not self.failures
+
+    @property
+    def tolerance(self) -> Tolerance:
+        return self.worst.settings.tolerance if self.worst else Tolerance(0.0, 0.0, None)
+
+    def rate_bound(self, confidence: float) -> float:
+        """One-sided Clopper-Pearson."""
+        failed, total = len(self.failures), len(self.runs)
+        if failed == total:
+            return 1.0
+        if not failed:  # the same in closed form, which spares importing SciPy
+            return -math.expm1(math.log1p(-confidence) / total)
+        from scipy.special import betaincinv
+
+        return float(betaincinv(failed + 1, total - failed, confidence))

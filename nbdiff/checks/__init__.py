@@ -1,0 +1,1 @@
+"""Checks that produce their own comparisons: gradients, consistency and seed sweeps."""

@@ -1,0 +1,107 @@
+"""``check_consistency``."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple, Unpack
+
+from nbdiff.comparison import Comparison, compare
+from nbdiff.comparison_set import ComparisonSet, Task, collect, per_name
+from nbdiff.core.errors import InputError, listing
+from nbdiff.core.formats import NumberFormat
+from nbdiff.options import Options, as_operand
+from nbdiff.sources import matching
+from nbdiff.sources.containers import Entry, is_container
+from nbdiff.sources.files import looks_like_a_file
+from nbdiff.views.names import printable
+
+_TRUTH = "ground truth"
+
+
+class _Run(NamedTuple):
+    name: str
+    entries: dict[str, Entry]  # a lone array has the empty name
+    formats: list[NumberFormat]  # of its floats, the least precise first
+
+    @property
+    def bits(self) -> list[int]:
+        return [self.formats[end].significand_bits for end in (0, -1)] if self.formats else []
+
+
+def check_consistency(
+    runs: Mapping[str, Any], *, ground_truth: Any = None, **options: Unpack[Options]
+) -> ComparisonSet:
+    """Compare named runs of one computation with the most precise one.
+
+    Each run is judged at its own least precise float format, so the float32 gradient of a float16
+    run gets float16's tolerance. Entries are named ``run``, or ``run.key``.
+
+    Args:
+        runs: By name, an array or a collection of arrays, such as outputs and gradients.
+        ground_truth: The name of a run, or arrays like a run's, to serve as the reference.
+        options: As for ``compare_all``.
+
+    Raises:
+        InputError: If there is nothing to compare, or an option cannot be used.
+    """
+    if not isinstance(runs, Mapping):
+        raise InputError(f"runs must map names to results; got a {type(runs).__name__}.")
+    shared, own = per_name(options)
+    found = [_run(str(name), value) for name, value in runs.items()]
+    if isinstance(ground_truth, str) and (
+        ground_truth in runs or not looks_like_a_file(ground_truth)
+    ):
+        if ground_truth not in runs:
+            raise InputError(f"there is no run {ground_truth!r}. Choose from {listing(runs)}.")
+        reference = next(run for run in found if run.name == ground_truth)
+    elif ground_truth is not None:
+        reference = _run(_TRUTH, ground_truth)
+    else:
+        reference = max(found, key=lambda run: run.bits, default=_Run("", {}, []))
+    tasks = []
+    for run in (run for run in found if run is not reference):
+        coarsest = run.formats[:1] + reference.formats[:1]
+        precision = min(coarsest, key=lambda x: x.significand_bits, default=None)
+        for key in dict.fromkeys([*run.entries, *reference.entries]):
+            name = f"{run.name}.{key}" if key else run.name
+            if key not in run.entries:
+                tasks.append(Task.lacking(name, "missing", printable(run.name)))
+            elif key not in reference.entries:
+                tasks.append(Task.lacking(name, "extra", printable(reference.name)))
+            else:
+                sides = run.entries[key], reference.entries[key]
+                arrays = {option: x[key].get() for option, x in own.items() if key in x}
+                given = {"names": (run.name, reference.name)} | shared | arrays
+                read = partial(_compared, *sides, precision, given)
+                tasks.append(Task(name, read, all(side.resident for side in sides)))
+    if not tasks:
+        raise InputError("there is nothing to compare. Give two runs, or one and ground_truth.")
+    return collect(tasks, ("each run", printable(reference.name)), is_sequence=False)
+
+
+def _run(name: str, value: Any) -> _Run:
+    value = matching.opened(value)
+    is_one = not is_container(value)
+    entries = {"": Entry(lambda: value, True)} if is_one else matching.entries(value, name)
+    operands = (as_operand(entry.get(), f"{name} {key}".strip()) for key, entry in entries.items())
+    # A Python number, such as a loss from .item(), says nothing of the run's precision.
+    formats = {
+        x.format.real for x in operands if x.format.kind != "integer" and not x.borrows_format
+    }
+    return _Run(name, entries, sorted(formats, key=lambda x: (x.significand_bits, x.name)))
+
+
+def _compared(
+    actual: Entry, expected: Entry, precision: NumberFormat | None, given: dict[str, Any]
+) -> Comparison:
+    names = given["names"]
+    sides: Any = [
+        as_operand(x.get(), name) for x, name in zip((actual, expected), names, strict=True)
+    ]
+    # Indices and counts stay exact. A Python float would take the other side's format.
+    is_float = all(side.format.kind != "integer" for side in sides)
+    declared = {side.format.real for side in sides if not side.borrows_format}
+    needed = is_float and precision not in declared
+    options: dict[str, Any] = {"precision": precision if needed else None} | given
+    return compare(*sides, **options)

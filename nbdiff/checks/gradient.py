@@ -1,0 +1,147 @@
+"""``check_gradient``."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+
+from nbdiff.checks.differences import Differences
+from nbdiff.checks.function import Function
+from nbdiff.comparison import Comparison, compare
+from nbdiff.comparison_set import ComparisonSet, Task, collect, per_name
+from nbdiff.core.arithmetic import Array
+from nbdiff.core.errors import InputError, listing
+from nbdiff.core.formats import format_of
+from nbdiff.core.pair import Operand
+from nbdiff.options import Options, as_operand, checked, side_names
+
+_NAMES = "NUMERICAL", "BACKWARD"
+
+
+def check_gradient(
+    f: Callable[..., Any],
+    x: Any,
+    backward: Any = None,
+    *,
+    cotangent: Any = None,
+    eps: float | None = None,
+    sample: int | None = None,
+    **options: Unpack[Options],
+) -> Comparison | ComparisonSet:
+    """Compare central differences of ``f`` with its backward pass, in the input's own precision.
+
+    Each element is allowed its own uncertainty. One that cannot be checked, as on a kink, is
+    marked and does not fail; if over half cannot, the check fails as inconclusive.
+
+    Args:
+        f: A function of NumPy, PyTorch or JAX arrays, with a scalar or array result.
+        x: An array; or a tuple or mapping of them, which gives a ``ComparisonSet``.
+        backward: The gradient, or a function of ``(x, cotangent)``. By default, autograd's.
+        cotangent: The weight of each output. By default it is seeded; it is 1 for a scalar
+            result, and where ``backward`` is the gradient itself.
+        eps: The first step to try. By default, a power of two that suits the dtype.
+        sample: Check only so many elements of each input, chosen with a fixed seed.
+        options: As for ``compare``.
+
+    Raises:
+        InputError: If the function, its inputs or the options cannot be used.
+    """
+    if eps is not None and not (isinstance(eps, numbers.Real) and 0 < eps < math.inf):
+        raise InputError(f"eps must be a positive number, such as 2**-10; got {eps!r}.")
+    if sample is not None and not (isinstance(sample, numbers.Integral) and sample > 0):
+        raise InputError(f"sample must be a number of elements, 1 or more; got {sample!r}.")
+    shared, own = per_name({"names": _NAMES, **options})
+    function = Function(f, x)
+    weights = _cotangent(cotangent, function.output, seeded=backward is None or callable(backward))
+    gradients = function.backward(backward, weights)
+    if unknown := gradients.keys() - function.inputs.keys():
+        raise InputError(
+            f"backward has {listing(sorted(unknown))}, but x has {listing(function.inputs)}. "
+            "Give one gradient for each input."
+        )
+
+    def check(name: str) -> Comparison:
+        given = shared | checked(
+            {key: found[name].get() for key, found in own.items() if name in found}
+        )
+        differences = Differences(
+            function, name, weights, eps and float(eps), given.get("precision")
+        )
+        return _compared(differences, function.inputs[name], gradients[name], sample, given)
+
+    if "" in function.inputs:
+        if gradients[""] is None:
+            raise InputError("backward returned None. Return the gradient.")
+        return check("")
+    names = side_names(shared)
+    tasks = [
+        Task.lacking(name, "extra", names[1])
+        if gradients.get(name) is None
+        else Task(name, partial(check, name), is_resident=True)
+        for name in function.inputs
+    ]
+    return collect(tasks, names, is_sequence=False, room=math.inf)
+
+
+def _cotangent(given: Any, output: Array, *, seeded: bool) -> Array:
+    if given is None and seeded and output.ndim:
+        # Away from 0, so that no output goes untested, and of both signs, so that none cancel.
+        rng = np.random.default_rng(0)
+        given = rng.uniform(0.5, 1.5, output.shape) * rng.choice([-1, 1], output.shape)
+        return np.asarray(given).astype(output.dtype)
+    values = as_operand(1 if given is None else given, "cotangent").values
+    if values.shape not in (output.shape, ()) or format_of(values.dtype).kind == "complex":
+        raise InputError(
+            f"cotangent is {values.dtype.name} {values.shape}, but f returns {output.shape}. "
+            "Give one real weight for each output."
+        )
+    with np.errstate(all="ignore"):
+        weights = np.broadcast_to(values, output.shape).astype(output.dtype)
+    if weights.size and not (np.isfinite(weights).all() and weights.any()):
+        raise InputError("cotangent is all 0, or is not finite, so nothing would be tested.")
+    return weights
+
+
+def _compared(
+    differences: Differences, x: Array, gradient: Any, sample: int | None, given: dict[str, Any]
+) -> Comparison:
+    backward: Any = as_operand(gradient, side_names(given)[1])
+    if backward.values.shape != x.shape or backward.format.kind == "complex":
+        raise InputError(
+            f"{side_names(given)[1]} is {backward.format.name} {backward.values.shape}, but its "
+            f"input is {x.shape}. Give one real value for each element."
+        )
+    if backward.borrows_format:
+        backward = replace(backward, format=format_of(x.dtype), borrows_format=False)
+    # This finds the tolerance, and checks the other options before the long part.
+    plain = compare(x, backward, **given)
+    pair, (rtol, atol) = plain._scan.pair, (plain.tolerance.rtol, plain.tolerance.atol)
+    positions = np.arange(x.size) if pair.where is None else np.flatnonzero(pair.where)
+    if sample is not None and sample < len(positions):
+        positions = np.sort(np.random.default_rng(0).choice(positions, sample, replace=False))
+    found = differences.estimate(positions, backward.values.astype(np.float64), rtol, atol)
+    untried = np.isnan(found.estimate.steps)
+    numerical: Any = Operand(
+        found.values,
+        format_of(found.values.dtype),
+        mask=untried if untried.any() else None,
+        estimate=found.estimate,
+    )
+    extra = 0 if pair.uncertainty is None else pair.uncertainty.astype(np.float64)
+    if not given.keys() & {"atol", "preset", "ulp"}:
+        # The default atol is meant for values near 1, and would hide any error of tiny gradients.
+        atol = float(f"{atol * min(1, found.scale or 1):.1g}")
+    derived: dict[str, Any] = {
+        "rtol": rtol,
+        "atol": atol,
+        "where": ~untried & (found.estimate.reasons == 0),
+        "uncertainty": found.uncertainty + extra,
+    }
+    evidence: dict[str, Any] = {"inputs": x, "finite_difference": True}
+    return compare(numerical, backward, **evidence | given | derived)

@@ -1,0 +1,109 @@
+"""Running trials: here, or on an executor with the same results."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass
+from typing import Any
+
+from nbdiff.analysis.trials import Trial
+from nbdiff.checks import seeding
+from nbdiff.comparison import Comparison, compare
+from nbdiff.comparison_set import ComparisonSet
+from nbdiff.core.errors import InputError
+
+Outcome = tuple[Trial, Comparison | None]
+_WAITING = 4 * (os.cpu_count() or 1)  # trials submitted ahead; each result may hold its arrays
+_SEEDING = threading.Lock()  # another process may run several threads too
+_THIS_PROCESS = os.urandom(16)  # with the process id, which alone may repeat on another machine
+
+
+@dataclass(frozen=True)
+class Runner:
+    trial: Callable[[int], Any]
+    options: Mapping[str, Any]
+
+    def outcome(self, seed: int) -> Outcome:
+        try:
+            result = self.trial(seed)
+            if isinstance(result, tuple | list) and len(result) == 2:
+                result = compare(*result, **self.options)
+            elif isinstance(result, Comparison) and self.options:
+                result = result.replace(**self.options)
+            if isinstance(result, Comparison):
+                return Trial.of(seed, [result._scan], result.passed), result
+            if isinstance(result, ComparisonSet):
+                return self._of_set(seed, result)
+        except Exception as error:
+            return Trial(seed, False, error=f"{type(error).__name__}: {error}"[:500]), None
+        raise InputError(
+            f"trial returned a {type(result).__name__}. Return (actual, expected), or a Comparison."
+        )
+
+    def seeded(self, seed: int) -> Outcome:
+        seeding.seed_all(seed)
+        return self.outcome(seed)
+
+    def _of_set(self, seed: int, result: ComparisonSet) -> Outcome:
+        parts = [x.replace(**self.options) if self.options else x for x in result.values()]
+        passed = all(parts) and not (result.missing or result.extra or result.errors)
+        worst = max(parts, key=lambda x: (not x.passed, x.max_ratio), default=None)
+        return Trial.of(seed, [part._scan for part in parts], passed), worst
+
+
+def outcomes(runner: Runner, seeds: Sequence[int], executor: Executor | None) -> Iterator[Outcome]:
+    """Yield each seed's outcome, in order."""
+    if executor is None:
+        yield from map(runner.seeded, seeds)
+        return
+    with_torch = "torch" in sys.modules
+    untouched = seeding.fingerprint(with_torch)
+    waiting: deque[Future[Outcome]] = deque()
+
+    def finished() -> Outcome:
+        try:
+            found = waiting.popleft().result()
+        except InputError:
+            raise
+        except Exception as error:  # a trial's own are in its outcome
+            raise InputError(
+                f"the executor could not run the trial ({type(error).__name__}: {error}). For "
+                "processes, define it at the top level of a module; or leave executor out."
+            ) from error
+        if seeding.fingerprint(with_torch) != untouched:
+            raise InputError(
+                "the trial uses a global random generator, which threads share, so its results "
+                "would depend on their timing. Draw from np.random.default_rng(seed), or use a "
+                "ProcessPoolExecutor."
+            )
+        return found
+
+    try:
+        for seed in seeds:
+            waiting.append(executor.submit(_in_worker, runner, seed, _process(), with_torch))
+            if len(waiting) >= _WAITING:
+                yield finished()
+        while waiting:
+            yield finished()
+    finally:
+        for future in [future for future in waiting if not future.cancel()]:
+            future.exception()  # or it might draw from the generators after they are restored
+
+
+def _process() -> tuple[bytes, int]:
+    return _THIS_PROCESS, os.getpid()
+
+
+def _in_worker(runner: Runner, seed: int, caller: tuple[bytes, int], with_torch: bool) -> Outcome:
+    if caller == _process():
+        return runner.outcome(seed)
+    if with_torch:  # as the caller has, and before the trial does, so that it is seeded
+        importlib.import_module("torch")
+    with _SEEDING, seeding.restored():
+        return runner.seeded(seed)

@@ -1,0 +1,61 @@
+"""What a finite-difference estimate knows of itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nbdiff.core.arithmetic import Array, FloatArray
+from nbdiff.core.lazy import lazy
+
+
+class Reason(IntEnum):
+    """Why an element could not be checked."""
+
+    NONE = 0
+    KINK = 1
+    POLE = 2
+    ROUND_OFF = 3
+    NONFINITE = 4
+
+
+REASONS = ("", "kink", "pole or jump", "round-off", "not finite")  # by value
+_MOST_UNCHECKED = 0.5
+
+
+class Rung(NamedTuple):
+    """The estimate at one step size."""
+
+    step: float
+    value: float
+    uncertainty: float
+    regime: str  # what limits it: "round-off", "truncation" or "kink or pole"
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    reasons: Array
+    steps: FloatArray  # the one chosen for each element; NaN if it was not tried
+    rungs: Callable[[int], list[Rung]] | None  # of the element at a flat position
+
+    @lazy
+    def tried(self) -> int:
+        return int(np.count_nonzero(~np.isnan(self.steps)))
+
+    @lazy
+    def unchecked(self) -> dict[Reason, int]:
+        """How many elements have each reason, the commonest first."""
+        counts = np.bincount(self.reasons.ravel(), minlength=len(Reason)).tolist()
+        found = (reason for reason in Reason if reason and counts[reason])
+        return {reason: counts[reason] for reason in sorted(found, key=lambda x: -counts[x])}
+
+    @property
+    def inconclusive(self) -> bool:
+        return sum(self.unchecked.values()) > _MOST_UNCHECKED * self.tried
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Estimate, (self.reasons, self.steps, None)  # a function seldom survives pickling

@@ -1,0 +1,50 @@
+"""One figure for each of many comparisons, on a logarithmic scale."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from nbdiff.core.arithmetic import Array
+from nbdiff.views.figure.sheet import INK, MUTED, PLOT, SIZE, add_axes
+from nbdiff.views.palette import LIGHT
+
+_DOT: dict[str, Any] = {"ls": "none", "marker": "o", "clip_on": False}
+
+
+def draw_series(
+    sheet: Figure,
+    title: str,
+    values: Array,
+    passed: Array,
+    ring: tuple[int, str] | None,
+    height: int,
+) -> Axes:
+    """``ring`` is the place of one value to single out, and what to call it."""
+    usual = values[np.isfinite(values) & (values > 0)].clip(1e-300, 1e300)
+    low = 10.0 ** math.floor(math.log10(usual.min(initial=1)) - 0.1)
+    high = 10.0 ** math.ceil(math.log10(usual.max(initial=low)) + 0.1)
+    shown, places = values.clip(low, high), np.arange(len(values))
+    axes = add_axes(sheet, PLOT[0], PLOT[1] + 10, SIZE[0] - PLOT[0] - 24, height)
+    axes.set(yscale="log", ylim=(low, high), xlim=(-0.5, len(values) - 0.5))
+    axes.yaxis.set_major_formatter(lambda value, _: f"{value:g}")
+    axes.set_yticks([], minor=True)
+    edges = " (0 and infinity are at the edges)" * (len(usual) < len(values))
+    axes.set_title(title + edges, loc="left", size=9, color=INK)
+    groups = ("passes", passed, MUTED), ("fails", ~passed, LIGHT.colours["violation"])
+    for label, chosen, colour in groups:
+        size = 5 if len(values) < 100 else 3
+        axes.plot(places[chosen], shown[chosen], color=colour, ms=size, label=label, **_DOT)
+    if ring:
+        axes.plot(ring[0], shown[ring[0]], ms=13, mfc="none", mec=INK, label=ring[1], **_DOT)
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, borderpad=0)
+    return axes
+
+
+def round_places(count: int, most: int) -> list[int]:
+    step = next(m * 10**k for k in range(20) for m in (1, 2, 5) if m * 10**k * most >= count)
+    return list(range(0, count, step))

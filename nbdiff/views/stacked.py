@@ -1,0 +1,36 @@
+"""A widget with another under it that comes and goes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets as widgets
+
+
+class Stacked(widgets.VBox):  # type: ignore[misc]
+    def __init__(self, *top: Any, **traits: Any) -> None:
+        self._top = top
+        self._explorer: Any = None
+        super().__init__(top, **traits)
+        self.add_class("nbdiff-widget")
+
+    @property
+    def comparison(self) -> Any:
+        """That of the explorer on show, at its current settings; None if there is none."""
+        return None if self._explorer is None else self._explorer.comparison
+
+    def close(self) -> None:
+        for part in getattr(self, "children", ()):
+            part.close()
+        super().close()
+
+    def _show(self, explore: Callable[[], Any] | None) -> None:
+        """The old one goes first, so that it is not taken for the new one if that fails."""
+        before, self._explorer = self._explorer, None
+        self.children: tuple[Any, ...] = self._top
+        if before is not None:
+            before.close()
+        if explore is not None:
+            self._explorer = explore()
+            self.children = *self._top, self._explorer

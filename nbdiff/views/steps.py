@@ -1,0 +1,57 @@
+"""One element's error against the step size of its finite difference."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from nbdiff.core.blocks import at_positions, read
+from nbdiff.core.errors import InputError
+from nbdiff.core.estimate import REASONS
+from nbdiff.core.scan import Scan
+
+_PREPARED = 5  # of the worst elements, and of those not checked; each takes about 60 calls of f
+
+
+def curve(scan: Scan, position: int) -> dict[str, Any]:
+    """Calls the function again. ``static/steps.js`` and ``figure/steps.py`` paint it."""
+    pair, estimate = scan.pair, scan.pair.estimate
+    if estimate is None or estimate.rungs is None:
+        raise InputError("only a result of check_gradient has steps, and not once it is pickled.")
+    backward = float(read(pair.expected.values, at_positions(np.array([position]), pair.shape))[0])
+    rungs = [
+        {
+            "step": x.step,
+            "error": abs(x.value - backward),
+            "bound": x.uncertainty,
+            "regime": x.regime,
+        }
+        for x in estimate.rungs(position)
+    ]
+    rungs = [rung for rung in rungs if math.isfinite(rung["error"] + rung["bound"])]  # type: ignore[operator]
+    chosen, reason = float(estimate.steps.flat[position]), int(estimate.reasons.flat[position])
+    used = next((rung for rung in rungs if rung["step"] == chosen), None)
+    if reason:
+        words = f"Not checked ({REASONS[reason]}): no step gives a good estimate."
+    elif used is None:
+        words = "It was left out, or its backward value is not finite."
+    elif scan.gather(np.array([position])).violates.item():
+        words = (
+            "No step removes the error, and the best ones rule it out: the backward pass is off."
+        )
+    else:
+        words = (
+            f"The error is within the tolerance at the step used, where {used['regime']} limits it."
+        )
+    return {"rungs": rungs, "used": chosen if used and not reason else None, "words": words}
+
+
+def prepared(scan: Scan) -> dict[int, Any] | None:
+    """The curves that a page without a kernel is most likely to be asked for."""
+    estimate = scan.pair.estimate
+    if estimate is None or estimate.rungs is None:
+        return None
+    positions = *scan.worst_positions(_PREPARED), *np.flatnonzero(estimate.reasons)[:_PREPARED]
+    return {int(position): curve(scan, int(position)) for position in positions}
