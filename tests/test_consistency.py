@@ -50,6 +50,11 @@ def test_ground_truth_is_a_name_or_arrays():
     assert [x.passed for x in check_consistency(runs, ground_truth=X).values()] == [True, False]
 
 
+def test_a_name_may_be_a_number_and_a_run_a_python_float():
+    assert list(check_consistency({32: np.float32(X), 64: X}, ground_truth=32)) == ["64"]
+    assert list(check_consistency({"single": np.float32(1 / 3), "python": 1 / 3})) == ["single"]
+
+
 def test_an_entry_that_a_run_lacks_fails():
     result = check_consistency({"a": {"x": X, "y": X}, "b": {"x": X, "z": X}})
     assert (result.passed, result.missing, result.extra) == (False, ["b.y"], ["b.z"])

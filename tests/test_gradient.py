@@ -228,3 +228,35 @@ def test_the_plot_of_steps_shows_each_regime():
 def test_bad_arguments_are_refused(arguments, cause):
     with pytest.raises(InputError, match=cause):
         check_gradient(**{"f": np.square, "x": X, "backward": 2 * X} | arguments)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_a_tiny_gradient_is_held_to_its_own_digits(dtype):
+    x = np.array([-18, -8, 0, 2], dtype)
+    assert check_gradient(np.exp, x, np.exp(x) * [1.01, 1.01, 1, 1]).violations == 2
+
+
+def test_the_tail_of_gelu_passes_although_it_has_lost_its_digits():
+    assert check_gradient(torch.nn.functional.gelu, torch.linspace(-7, 3, 300))
+
+
+def test_inference_mode_does_not_take_the_gradient_away():
+    with torch.inference_mode():
+        assert check_gradient(torch.sin, torch.tensor(X))
+
+
+def test_a_constant_that_autograd_refuses_is_explained():
+    arguments = torch.tensor(X), torch.tensor([0, 1]), torch.ones(3)
+    with pytest.raises(InputError, match="leave constants out"):
+        check_gradient(torch.nn.functional.cross_entropy, arguments)
+
+
+def test_nan_where_nothing_can_be_checked_gets_a_warning():
+    result = check_gradient(lambda x: (x * x).sqrt(), torch.tensor([0.0, 1, 2]))
+    assert "warning (nonfinite)" in str(result)
+
+
+def test_cancellation_is_round_off_and_no_pole(rng):
+    x = rng.normal(30, 1, 48).astype("f4")
+    result = check_gradient(lambda x: (x * x).mean() - x.mean() ** 2, x, (x - x.mean()) / 24)
+    assert (result.violations, set(result.to_dict()["unchecked"]) - {"round-off"}) == (0, set())

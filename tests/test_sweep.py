@@ -11,7 +11,7 @@ import pytest
 import torch
 from scipy import stats
 
-from nbdiff import InputError, check_gradient, compare, sweep
+from nbdiff import InputError, check_gradient, compare, compare_all, sweep
 from tests.trials import from_the_globals, product, quotient
 
 # ruff: noqa: NPY002
@@ -177,9 +177,32 @@ def test_the_widget_runs_a_seed_again_unless_it_would_differ():
         ({"trial": 1}, "trial must be"),
         ({"trial": lambda seed: None}, "returned a NoneType"),
         ({"executor": 4}, "executor must be"),
+        ({"executor": ThreadPoolExecutor}, "one that is running"),
         ({"rtol": -1}, "rtol must be"),
     ],
 )
 def test_bad_arguments_are_refused(arguments, cause):
     with pytest.raises(InputError, match=cause):
         sweep(**{"trial": product} | arguments)
+
+
+def test_a_factor_in_a_scalar_shows_over_many_seeds():
+    def loss(_seed, factor):
+        x = np.random.randn(100)
+        return np.mean(np.float32(x) ** 2) * np.float32(factor), np.mean(x**2)
+
+    assert "1.001 times expected" in sweep(partial(loss, factor=1.001), 100).suggest().reason
+    assert sweep(partial(loss, factor=1), 100).suggest().options["rtol"] < 1e-5
+
+
+def test_a_suggestion_for_a_set_suits_its_smallest_entry():
+    def trial(_seed, factor=1):
+        large, small = np.random.randn(2, 50) * [[1], [1e-6]]
+        return compare_all([np.float32(large), np.float32(small * factor)], [large, small])
+
+    options = sweep(trial, 60).suggest().options
+    assert sweep(partial(trial, factor=1.001), 5, **options).failures == [0, 1, 2, 3, 4]
+
+
+def test_a_failure_of_pytest_is_recorded():
+    assert sweep(lambda seed: pytest.fail("no") if seed else (1, 1), 2).failures == [1]

@@ -52,10 +52,10 @@ def diagnose(scan: Scan, study: Study | None) -> Diagnosis:
 
 def _clues(study: Study) -> list[Clue]:
     nonfinite = limits.nonfinite(study.scan)
-    small_input = warnings.small_input(study)
+    warning = warnings.small_input(study)
     sizes = study.spread(study.block.larger_magnitude) / study.unit
     if study.pair.estimate:
-        found, small_input = [], None
+        found, warning = [], gradient.unchecked_nan(study.scan)
         if study.violates.any():
             found = [gradient.beyond_uncertainty(study, _against(study, study.judged))]
     elif (sizes[study.violates] < _OUT_OF_SIGHT).any():
@@ -66,13 +66,13 @@ def _clues(study: Study) -> list[Clue]:
         found = _gradient_clues(study)
     else:
         found = _against(study, study.judged)
-        found = [_doubted(study, clue, small_input) for clue in found]
+        found = [_doubted(study, clue, warning) for clue in found]
         if not found and not nonfinite and study.violates.any():
             found = [_rounding(study)]
     if not (found or nonfinite or study.scan.passed):
         evidence = "no violation is left, so the arrays have changed since they were compared."
         found = [Clue("unsure", "other", evidence, "Compare them again.")]
-    everything = nonfinite, *found, small_input, warnings.loose_tolerance(study)
+    everything = nonfinite, *found, warning, warnings.loose_tolerance(study)
     return [clue for clue in everything if clue]
 
 

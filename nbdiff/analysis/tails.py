@@ -12,7 +12,6 @@ from nbdiff.analysis.explanation import explain
 from nbdiff.analysis.findings import number, percent
 from nbdiff.analysis.trials import Trials
 from nbdiff.core.arithmetic import FloatArray
-from nbdiff.core.scan import Scan
 
 _LEAST_SEEDS = 50
 _TAIL = 0.2  # the share of the seeds that the fit sees
@@ -20,6 +19,7 @@ _LEAST_DISTINCT = 10  # values in the tail, for its shape to be fitted
 # Beyond this shape the variance is infinite. A pole such as that of 1/b has 1.
 _HEAVY = 0.5
 _HEAVY_RANGE = 10  # largest over median; errors of one or two steps only look heavy
+_ONE_SIDED = 0.8  # the mean sign; for 50 fair coins, that is over five standard deviations
 _HEADROOM = 1.5  # over the largest seen, whatever the fit says
 _CROSSOVERS = (1 / 16, 1 / 4, 1, 4, 16, 64)  # atol over rtol, in typical values
 _USELESS = 0.25  # of a typical value
@@ -37,7 +37,7 @@ def suggest_for_rate(trials: Trials, rate: float) -> Suggestion:
         return no_tolerance(
             f"The tail is too heavy for any tolerance: the largest error is "
             f"{number(errors.max() / np.median(errors), 2)} times that of a usual seed, as beside "
-            "a pole. Fix the inputs: keep a divisor away from 0, as in a / (b + 1)."
+            "a pole. Fix the inputs: bound them, or keep a divisor from 0, as in a / (b + 1)."
         )
     # A tolerance that passes must not keep a pattern from being seen.
     diagnosis, remedy = explain(worst.under(rtol=0.0, atol=0.0) if worst.passed else worst)
@@ -45,6 +45,13 @@ def suggest_for_rate(trials: Trials, rate: float) -> Suggestion:
     if diagnosis.verdict == "defect" or diagnosis.cause == "finite_difference" or not is_float:
         found = f"The worst run, seed {trials.worst_seed}, is {diagnosis}"
         return no_tolerance(f"{found} {remedy}" if diagnosis.findings else "No run needs more.")
+    # One run of a few values shows no pattern, but many runs do.
+    factors = np.array([run.scale_error for run in runs])
+    if len(runs) >= _LEAST_SEEDS and abs(np.sign(factors).mean()) > _ONE_SIDED:
+        return no_tolerance(
+            f"On nearly every seed, actual is about {1 + np.median(factors):.7g} times expected. "
+            "That is a defect, and no tolerance is the remedy."
+        )
     if undecided := next((run for run in runs if run.deciding is None), None):
         return no_tolerance(
             f"No rtol and atol decide seed {undecided.seed}: it has an unmatched NaN, or etol, "
@@ -55,11 +62,11 @@ def suggest_for_rate(trials: Trials, rate: float) -> Suggestion:
     doubt = " The worst run is not surely noise, so look at it first." * (
         diagnosis.verdict == "unsure"
     )
-    return _fitted(trials, worst, rate, doubt)
+    return _fitted(trials, rate, doubt)
 
 
-def _fitted(trials: Trials, worst: Scan, rate: float, doubt: str) -> Suggestion:
-    typical = 10 * worst.pair.near_zero(None) or 1.0
+def _fitted(trials: Trials, rate: float, doubt: str) -> Suggestion:
+    typical = float(np.median([run.typical for run in trials.runs])) or 1.0
     candidates = []
     for crossover in _CROSSOVERS:
         needs = np.array([run.needs(1.0, crossover * typical) for run in trials.runs])

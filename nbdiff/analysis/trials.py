@@ -11,8 +11,11 @@ import numpy as np
 
 from nbdiff.core.arithmetic import FloatArray
 from nbdiff.core.frontier import Frontier
+from nbdiff.core.rule import Judged
 from nbdiff.core.scan import Scan
 from nbdiff.core.settings import Tolerance
+
+_ROUNDINGS = 16  # that rounded constants may add up to
 
 
 class Trial(NamedTuple):
@@ -25,6 +28,8 @@ class Trial(NamedTuple):
     # None if no tolerance has a say, as with an exception, a NaN or etol.
     deciding: FloatArray | None = None
     error: str | None = None  # the exception
+    typical: float = 0.0  # |expected|; of the smallest entry, if there are several
+    scale_error: float = 0.0  # of the factor between the sides, where rounding cannot explain it
 
     @classmethod
     def of(cls, seed: int, scans: Sequence[Scan], passed: bool) -> Trial:
@@ -39,6 +44,8 @@ class Trial(NamedTuple):
             violations=sum(scan.summary.violations for scan in scans),
             max_abs_error=max((scan.summary.max_abs_error for scan in scans), default=math.nan),
             deciding=np.concatenate(known) if known and is_decided else None,
+            typical=10 * min(filter(None, (x.pair.near_zero(None) for x in scans)), default=0),
+            scale_error=max(map(_scale_error, scans), key=abs, default=0.0),
         )
 
     @property
@@ -53,6 +60,21 @@ class Trial(NamedTuple):
         excess = error - uncertainty
         with np.errstate(all="ignore"):
             return float((excess / (atol + rtol * magnitude)).max(where=excess > 0, initial=0))
+
+
+@np.errstate(all="ignore")
+def _scale_error(scan: Scan) -> float:
+    def sums(_start: int, block: Judged) -> tuple[float, float]:
+        kept = block.finite & ~block.ignored
+        expected = block.expected[kept].astype(np.float64)
+        return float(block.difference[kept] @ expected), float(expected @ expected)
+
+    grid = scan.pair.grid
+    if grid is None or grid.kind == "integer" or not scan.judged:
+        return 0.0
+    product, square = np.sum(list(scan.map(sums)), axis=0)
+    found = float(product / square)
+    return found if abs(found) > _ROUNDINGS * 2.0**-grid.significand_bits else 0.0
 
 
 def _deciding(scan: Scan) -> FloatArray | None:

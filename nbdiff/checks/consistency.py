@@ -30,7 +30,7 @@ class _Run(NamedTuple):
 
 
 def check_consistency(
-    runs: Mapping[str, Any], *, ground_truth: Any = None, **options: Unpack[Options]
+    runs: Mapping[Any, Any], *, ground_truth: Any = None, **options: Unpack[Options]
 ) -> ComparisonSet:
     """Compare named runs of one computation with the most precise one.
 
@@ -49,12 +49,10 @@ def check_consistency(
         raise InputError(f"runs must map names to results; got a {type(runs).__name__}.")
     shared, own = per_name(options)
     found = [_run(str(name), value) for name, value in runs.items()]
-    if isinstance(ground_truth, str) and (
-        ground_truth in runs or not looks_like_a_file(ground_truth)
-    ):
-        if ground_truth not in runs:
-            raise InputError(f"there is no run {ground_truth!r}. Choose from {listing(runs)}.")
-        reference = next(run for run in found if run.name == ground_truth)
+    if isinstance(ground_truth, str | int) and ground_truth in runs:
+        reference = found[list(runs).index(ground_truth)]
+    elif isinstance(ground_truth, str) and not looks_like_a_file(ground_truth):
+        raise InputError(f"there is no run {ground_truth!r}. Choose from {listing(runs)}.")
     elif ground_truth is not None:
         reference = _run(_TRUTH, ground_truth)
     else:
@@ -85,10 +83,9 @@ def _run(name: str, value: Any) -> _Run:
     is_one = not is_container(value)
     entries = {"": Entry(lambda: value, True)} if is_one else matching.entries(value, name)
     operands = (as_operand(entry.get(), f"{name} {key}".strip()) for key, entry in entries.items())
-    # A Python number, such as a loss from .item(), says nothing of the run's precision.
-    formats = {
-        x.format.real for x in operands if x.format.kind != "integer" and not x.borrows_format
-    }
+    floats = {(x.format.real, x.borrows_format) for x in operands if x.format.kind != "integer"}
+    # A Python number, such as a loss from .item(), counts only in a run that has nothing else.
+    formats = {found for found, is_python in floats if not is_python} or {x for x, _ in floats}
     return _Run(name, entries, sorted(formats, key=lambda x: (x.significand_bits, x.name)))
 
 

@@ -26,7 +26,6 @@ class Numerical(NamedTuple):
     values: FloatArray
     uncertainty: FloatArray
     estimate: Estimate
-    scale: float  # the size of the larger gradients
 
 
 class Differences:
@@ -62,7 +61,13 @@ class Differences:
     def estimate(
         self, positions: Array, backward: FloatArray, rtol: float, atol: float
     ) -> Numerical:
-        """``backward`` only says where a second opinion is needed."""
+        """``backward`` says where a second opinion is needed, and how large gradients are.
+
+        ``atol`` is allowed only where ``f`` is flat or has stairs. There it has lost the digits
+        that a tiny gradient would show in, as GELU has far below 0.
+        """
+        finite = np.abs(backward[np.isfinite(backward) & (backward != 0)])
+        atol *= min(1.0, float(np.quantile(finite, 0.9))) if len(finite) else 1
         size, setting = self._x.size, self._setting
         values, uncertainty, steps = np.full(size, np.nan), np.zeros(size), np.full(size, np.nan)
         obstacles, sound = np.zeros(size, np.uint8), np.zeros(size, bool)
@@ -72,27 +77,28 @@ class Differences:
                 ladder, wanted = self._ladder(at), float(backward.flat[at])
                 level = ladder.search()
                 slack = rtol * abs(wanted)
-                if level and wrong < _CONFIRMED and not level.agrees_with(wanted, slack):
+                hidden = atol if level and level.is_flat else 0
+                if level and wrong < _CONFIRMED and not level.agrees_with(wanted, slack + hidden):
                     level = ladder.second_opinion(level, wanted, slack)
-                    # Far off, so that no atol is going to let it pass.
-                    wrong += level is not None and not level.agrees_with(wanted, slack + atol)
+                    hidden = atol if ladder.is_abrupt() else hidden
+                    wrong += level is not None and not level.agrees_with(wanted, slack + hidden)
                 obstacles[at] = ladder.obstacle()
                 # An element that changes no finite output may be why the others are not finite.
                 if level and level.is_flat and len(self._others):
                     level, obstacles[at] = None, Reason.NONFINITE
                 sound[at], steps[at] = level is not None, ladder.step(level.power if level else 0)
                 values[at], uncertainty[at] = (
-                    (level.value, level.uncertainty) if level else (ladder.first(), 0)
+                    (level.value, level.uncertainty + hidden) if level else (ladder.first(), 0)
                 )
             sharp = sound & (uncertainty < setting.usable * np.abs(values))
-            typical, scale = np.quantile(np.abs(values[sharp]) if sharp.any() else 0, [0.5, 0.9])
+            typical = float(np.median(np.abs(values[sharp]))) if sharp.any() else 0.0
             # Where the gradient is 0 throughout, there is nothing for an error to be a share of.
             floor = max(setting.usable * typical, 0 if sharp.any() else math.sqrt(setting.roundoff))
             sizes = np.fmax(np.abs(values), np.abs(backward.ravel()))
-            checked = sound & (uncertainty <= np.maximum(setting.usable * sizes, floor))
+            checked = sound & (uncertainty <= np.maximum(setting.usable * sizes, floor + atol))
         shape, reasons = self._x.shape, np.where(checked, np.uint8(0), obstacles)
         estimate = Estimate(reasons.reshape(shape), steps.reshape(shape), self._rungs)
-        return Numerical(values.reshape(shape), uncertainty.reshape(shape), estimate, scale)
+        return Numerical(values.reshape(shape), uncertainty.reshape(shape), estimate)
 
     def _rungs(self, at: int) -> list[Rung]:
         with _quietly():

@@ -58,7 +58,7 @@ class Function:
             return {"": given}
         if len(self.inputs) == 1 and not is_container(given):
             return dict.fromkeys(self.inputs, given)
-        found = leaves_of(given)
+        found = leaves_of(tuple(given) if isinstance(given, list) else given)
         if not isinstance(given, Mapping) and len(found) == len(self.inputs):
             return dict(zip(self.inputs, found.values(), strict=True))
         return {
@@ -76,20 +76,36 @@ class Function:
     def _rebuilt(self, leaves: Mapping[str, Any]) -> Any:
         return _map_leaves(lambda name, leaf: leaves.get(name, leaf), self._x)
 
-    def _autograd(self, cotangent: Array) -> dict[str, Any]:
-        leaves = {name: _like(self._originals[name], x) for name, x in self.inputs.items()}
-        weights = _like(self._result, cotangent)
-        if all(_framework(leaf) == "torch" for leaf in leaves.values()):
-            torch, tensors = sys.modules["torch"], [x.requires_grad_() for x in leaves.values()]
-            with torch.enable_grad():
+    def _copies(self) -> dict[str, Any]:
+        return {name: _like(self._originals[name], x) for name, x in self.inputs.items()}
+
+    def _torch_autograd(self, cotangent: Array) -> dict[str, Any]:
+        torch = sys.modules["torch"]
+        with torch.inference_mode(False), torch.enable_grad():
+            leaves = {name: x.requires_grad_() for name, x in self._copies().items()}
+            try:
                 output = self._call(self._rebuilt({name: x.clone() for name, x in leaves.items()}))
-            if not getattr(output, "requires_grad", False):  # as after a stray detach()
-                return {name: torch.zeros_like(x) for name, x in leaves.items()}
-            found = torch.autograd.grad(output, tensors, weights, materialize_grads=True)
-            return dict(zip(leaves, found, strict=True))
+                if not getattr(output, "requires_grad", False):  # as after a stray detach()
+                    return {name: torch.zeros_like(x) for name, x in leaves.items()}
+                weights = _like(self._result, cotangent)
+                found = torch.autograd.grad(
+                    output, [*leaves.values()], weights, materialize_grads=True
+                )
+            except RuntimeError as error:
+                raise InputError(
+                    f"autograd cannot differentiate f ({error}). Every float array in x is "
+                    "checked, so leave constants out of it, as with a lambda."
+                ) from error
+        return dict(zip(leaves, found, strict=True))
+
+    def _autograd(self, cotangent: Array) -> dict[str, Any]:
+        if all(_framework(self._originals[name]) == "torch" for name in self.inputs):
+            return self._torch_autograd(cotangent)
         if _framework(self._result) == "jax":
-            pullback = sys.modules["jax"].vjp(lambda x: self._call(self._rebuilt(x)), leaves)[1]
-            return dict(pullback(weights)[0])
+            pullback = sys.modules["jax"].vjp(
+                lambda x: self._call(self._rebuilt(x)), self._copies()
+            )[1]
+            return dict(pullback(_like(self._result, cotangent))[0])
         raise InputError(
             "backward is left out, but x is neither PyTorch's nor JAX's, so there is no autograd. "
             "Give the gradient, or a function of (x, cotangent)."

@@ -134,12 +134,10 @@ def _compared(
         estimate=found.estimate,
     )
     extra = 0 if pair.uncertainty is None else pair.uncertainty.astype(np.float64)
-    if not given.keys() & {"atol", "preset", "ulp"}:
-        # The default atol is meant for values near 1, and would hide any error of tiny gradients.
-        atol = float(f"{atol * min(1, found.scale or 1):.1g}")
     derived: dict[str, Any] = {
         "rtol": rtol,
-        "atol": atol,
+        # A default atol would hide any error of a small gradient, and the uncertainty does its job.
+        "atol": atol if given.keys() & {"atol", "preset"} else 0.0,
         "where": ~untried & (found.estimate.reasons == 0),
         "uncertainty": found.uncertainty + extra,
     }

@@ -20,6 +20,9 @@ _ROUNDINGS = 3  # that each output is taken to be off by; more shows in the smal
 # plus half the asymmetry of the one-sided differences. These are those two, with a margin.
 _CHANGE, _ASYMMETRY = 1.5, 0.75
 _CURVED = 0.2  # of the slope; a larger error is no longer that of a smooth function
+_LOUDEST = 8  # times half the digits of an output; round-off beyond that is taken for a jump
+_ABRUPT = 100  # growth of the residual in one doubling, where a smooth function has 8 to 16
+_LOCAL = 0.25  # over longer steps than this, an exponential is as abrupt
 _NOISY = 6  # times that, an error is still only round-off, as of a long sum
 _WITNESSES = 2  # smaller steps, so that noise does not agree with itself by chance
 _NEARBY = 6  # halvings, before the search jumps to the size of the input itself
@@ -179,10 +182,21 @@ class Ladder:
             return Reason.ROUND_OFF
         # Over two halvings a kink's spread stays, a pole's grows, and that of noise is erratic.
         sizes = [abs(x.spread) + abs(x.central) for x in (here, below)]
-        if sizes[1] > 1.5 * sizes[0]:
-            return Reason.POLE
+        if sizes[1] > 1.5 * sizes[0]:  # as noise does too, but it is small beside the outputs
+            height = sizes[0] * self.step(self._start)
+            is_small = height < _LOUDEST * math.sqrt(self._setting.roundoff) * self._size
+            return Reason.ROUND_OFF if is_small else Reason.POLE
         is_steady = abs(below.spread) >= abs(here.spread) / 2 > level.noise
         return Reason.KINK if is_steady else Reason.ROUND_OFF
+
+    def is_abrupt(self) -> bool:
+        """Whether some step runs into a stair or a kink that the smaller ones know nothing of."""
+        so_far = self._setting.roundoff * self._size
+        for power, residual in sorted(self._residuals.items()):
+            if residual > _ABRUPT * so_far and power - 1 in self._residuals:
+                return self.step(power) < _LOCAL
+            so_far = max(so_far, residual)
+        return False
 
     def rungs(self) -> list[Rung]:
         best = self.search()

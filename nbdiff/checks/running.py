@@ -9,6 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,7 +41,9 @@ class Runner:
                 return Trial.of(seed, [result._scan], result.passed), result
             if isinstance(result, ComparisonSet):
                 return self._of_set(seed, result)
-        except Exception as error:
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # pytest's failures are no Exception
             return Trial(seed, False, error=f"{type(error).__name__}: {error}"[:500]), None
         raise InputError(
             f"trial returned a {type(result).__name__}. Return (actual, expected), or a Comparison."
@@ -67,15 +70,8 @@ def outcomes(runner: Runner, seeds: Sequence[int], executor: Executor | None) ->
     waiting: deque[Future[Outcome]] = deque()
 
     def finished() -> Outcome:
-        try:
+        with _on_executor():
             found = waiting.popleft().result()
-        except InputError:
-            raise
-        except Exception as error:  # a trial's own are in its outcome
-            raise InputError(
-                f"the executor could not run the trial ({type(error).__name__}: {error}). For "
-                "processes, define it at the top level of a module; or leave executor out."
-            ) from error
         if seeding.fingerprint(with_torch) != untouched:
             raise InputError(
                 "the trial uses a global random generator, which threads share, so its results "
@@ -86,7 +82,8 @@ def outcomes(runner: Runner, seeds: Sequence[int], executor: Executor | None) ->
 
     try:
         for seed in seeds:
-            waiting.append(executor.submit(_in_worker, runner, seed, _process(), with_torch))
+            with _on_executor():
+                waiting.append(executor.submit(_in_worker, runner, seed, _process(), with_torch))
             if len(waiting) >= _WAITING:
                 yield finished()
         while waiting:
@@ -94,6 +91,19 @@ def outcomes(runner: Runner, seeds: Sequence[int], executor: Executor | None) ->
     finally:
         for future in [future for future in waiting if not future.cancel()]:
             future.exception()  # or it might draw from the generators after they are restored
+
+
+@contextmanager
+def _on_executor() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # a trial's own are in its outcome
+        raise InputError(
+            f"the executor could not run the trial ({type(error).__name__}: {error}). Give one "
+            "that is running; for processes, define the trial at the top level of a module."
+        ) from error
 
 
 def _process() -> tuple[bytes, int]:

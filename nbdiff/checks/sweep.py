@@ -146,7 +146,7 @@ class Sweep:
             "max_abs_error": float,
         }
         table = pd.DataFrame(list(self._trials.runs), columns=Trial._fields)
-        return table.drop(columns="deciding").astype(types)
+        return table[["seed", *types, "error"]].astype(types)
 
     def plot(self) -> Figure:
         """Draw each seed's worst ratio, with matplotlib."""

@@ -8,6 +8,7 @@ from nbdiff.analysis.findings import VIOLATIONS, Clue, elements, number
 from nbdiff.analysis.study import Study
 from nbdiff.core.arithmetic import count
 from nbdiff.core.estimate import REASONS, Estimate, Reason
+from nbdiff.core.scan import Scan
 
 _PATTERNS = ("scale", "offset", "layout", "saturation")
 _FEW = 0.25
@@ -26,6 +27,13 @@ def inconclusive(estimate: Estimate) -> Clue:
         f"could be checked; for {commonest:,} the reason is: {REASONS[reason]}."
     )
     return Clue("unsure", "finite_difference", evidence, _REMEDIES[reason])
+
+
+def unchecked_nan(scan: Scan) -> Clue | None:
+    """It does not fail, as nothing is known there, but it would spoil any training."""
+    found = sum(scan.map(lambda _, block: count(np.isnan(block.expected) & (block.reasons > 0))))
+    evidence = f"the backward pass is NaN in {elements(found)} that could not be checked."
+    return Clue("warning", "nonfinite", evidence, "Look for 0 * inf or 0 / 0.") if found else None
 
 
 def beyond_uncertainty(study: Study, patterns: list[Clue]) -> Clue:
