@@ -41,27 +41,17 @@ def arrange(rows: list[Row], comments: list[Row], hints: Hints) -> Table:
     numbers = [k for k in range(width) if k not in labels]
     start = _first_of_body(rows, width, numbers)
     above, body = [row for row in rows[:start] if any(row.cells)], _even(rows[start:], width)
+    _require_unscaled(above)
     header, title = find_header(above, body, numbers, hints)
     if header and body and header is body[0]:
         body = body[1:]
     elif header or width == 1:  # rows of gaps, above the first number
-        below = (
-            row
-            for row in rows[:start]
-            if len(row.cells) == width and row.line > (header or title or Row(0, [])).line
-        )
+        top = (header or title or Row(0, [])).line
+        below = (row for row in rows[:start] if len(row.cells) == width and row.line > top)
         body = [row for row in below if not any(row.cells[k] for k in numbers)] + body
-    for row in above:
-        if _FACTOR.fullmatch(" ".join(row.cells)):
-            raise InputError(
-                f"line {row.line} scales the rest. Save them in full, with writematrix."
-            )
     if labels[:1] == [0] and body:  # where "% error" or "# samples" may name a row
-        top = (header or body[0]).line
-        rescued = [
-            row for row in comments if row.line > top and _is_labelled_row(row, width, numbers)
-        ]
-        body = sorted(body + rescued)
+        below = (row for row in comments if row.line > (header or body[0]).line)
+        body = sorted(body + [row for row in below if _is_labelled_row(row, width, numbers)])
     names = header and [""] * (width - len(header.cells)) + header.cells[:width]
     # Delimiters at the ends of lines leave columns with neither a name nor a value.
     while numbers and _is_blank(numbers[-1], names, body):
@@ -82,6 +72,12 @@ def _refuse_as_numberless(rows: Sequence[Row]) -> NoReturn:
         f"there is no row of numbers.{last} If the file is not empty or cut off, "
         f"name what is between its cells, as in {cells.option('delimiter', ';')}."
     )
+
+
+def _require_unscaled(titles: Sequence[Row]) -> None:
+    for row in titles:
+        if _FACTOR.fullmatch(" ".join(row.cells)):
+            raise InputError(f"line {row.line} scales the rest. Save them with writematrix.")
 
 
 def _holds_labels(column: Sequence[str], at: int) -> bool:
