@@ -98,12 +98,9 @@ def make_pair(actual: Operand, expected: Operand, options: Mapping[str, Any]) ->
         return _fitted(given, shape, name, may_broadcast)
 
     inputs = None
-    with suppress(InputError):  # an operator's input need not have one value per element
-        inputs = (
-            per_element("inputs", False)
-            if "inputs" in options and (options["inputs"].values.ndim or not shape)
-            else None
-        )
+    if "inputs" in options and (options["inputs"].values.ndim or not shape):
+        with suppress(InputError):  # an operator's input need not have one value per element
+            inputs = per_element("inputs", may_broadcast=False)
     pair = Pair(
         actual=replace(shapes.stretch(actual, shape), format=actual_format),
         expected=replace(shapes.stretch(expected, shape), format=expected_format),

@@ -5,15 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 from nbdiff.core.blocks import Index
+from nbdiff.core.labels import AxisLabels
 from nbdiff.core.pair import Pair
 from nbdiff.views.names import clipped, printable
 
-BROWSER_LABELS = 20_000  # on a longer axis, the browser shows positions
+_BROWSER_LABELS = 20_000  # on a longer axis, the browser shows positions
 _LONGEST = 60  # characters
 
 
 def title(pair: Pair, axis: int) -> str:
-    name = pair.labels[axis].name if pair.labels else None
+    name = _along(pair, axis).name
     return f"axis {axis}" if name is None else _words(name)
 
 
@@ -24,7 +25,7 @@ def is_labelled(pair: Pair, axis: int | None = None) -> bool:
 
 
 def label(pair: Pair, axis: int, at: int) -> Any:
-    shown = pair.labels[axis].shown if pair.labels else None
+    shown = _along(pair, axis).shown
     return at if shown is None else shown[at : at + 1].tolist()[0]
 
 
@@ -39,12 +40,16 @@ def element(pair: Pair, index: Index) -> str:
     return f"{index} [{', '.join(tick(pair, axis, at) for axis, at in enumerate(index))}]"
 
 
-def describe(pair: Pair, most: int = BROWSER_LABELS) -> list[dict[str, Any]]:
+def describe(pair: Pair) -> list[dict[str, Any]]:
     def labels(axis: int) -> list[str] | None:
-        shown = pair.labels[axis].shown if pair.labels else None
-        return None if shown is None or len(shown) > most else list(map(_words, shown))
+        shown = _along(pair, axis).shown
+        return None if shown is None or len(shown) > _BROWSER_LABELS else list(map(_words, shown))
 
     return [{"title": title(pair, k), "labels": labels(k)} for k in range(len(pair.shape))]
+
+
+def _along(pair: Pair, axis: int) -> AxisLabels:
+    return pair.labels[axis] if pair.labels else AxisLabels()
 
 
 def _words(label: Any) -> str:

@@ -5,6 +5,7 @@ import { density } from "./density.js";
 import { selectionPanel, worstTable } from "./details.js";
 import { diagnosisPanel } from "./diagnosis.js";
 import { make } from "./dom.js";
+import { verdictBar } from "./heading.js";
 import { heatmap } from "./heatmap.js";
 import { histograms } from "./histograms.js";
 import { Inspection } from "./inspection.js";
@@ -26,25 +27,13 @@ const PREVIEW_AFTER = 200;
 /** @type {(inspection: Inspection, actions: HTMLElement[]) => Panel} */
 function verdictLine(inspection, actions) {
   const { scene } = inspection;
-  const [badge, count, worst] = [
-    make("span", "badge"),
-    make("div", "count"),
-    make("div", "culprit"),
-  ];
-  const element = make(
-    "div",
-    "heading",
-    {},
-    make("div", "verdict", { role: "status" }, badge, count, worst),
-    ...actions,
-  );
+  const { element, count, detail: worst, setPassed } = verdictBar(actions);
   function update() {
     const { data, judgement, totals } = inspection;
     const { passed, words } = verdict(scene, totals);
     // Before the kernel has counted, the violations at hand may already be too many.
     const tooMany = countMarked(judgement, Mark.VIOLATION) > scene.etol * scene.size;
-    const known = totals.stale ? (tooMany ? false : undefined) : passed;
-    badge.textContent = badge.dataset.word = known === undefined ? "?" : known ? "PASS" : "FAIL";
+    setPassed(totals.stale ? (tooMany ? false : undefined) : passed);
     count.textContent = count.title = words;
     count.toggleAttribute("data-stale", Boolean(totals.stale));
     worst.textContent = worst.title = totals.stale

@@ -3,6 +3,7 @@
 import { button, make } from "./dom.js";
 import { entryChart } from "./entrychart.js";
 import { entryTable, verdictChip } from "./entrytable.js";
+import { verdictBar } from "./heading.js";
 import { followTheme } from "./theme.js";
 
 /**
@@ -13,19 +14,14 @@ import { followTheme } from "./theme.js";
  */
 export function mountOverview(parent, overview, open, actions) {
   const { rows, divergence } = overview;
-  const word = overview.passed ? "PASS" : "FAIL";
-  const badge = make("span", "badge", {}, word);
-  badge.dataset.word = word;
-  const lines = [
-    make("div", "count", {}, overview.verdict),
-    make("div", "culprit", { title: overview.divergenceText }, overview.divergenceText),
-  ];
   const shortcut =
     divergence === null
       ? []
       : [button("Open it", "Open the first divergence", () => choose(divergence))];
-  const verdict = make("div", "verdict", {}, badge, ...lines);
-  const heading = make("div", "heading", {}, verdict, ...shortcut, ...actions);
+  const { element: heading, count, detail, setPassed } = verdictBar([...shortcut, ...actions]);
+  setPassed(overview.passed);
+  count.textContent = overview.verdict;
+  detail.textContent = detail.title = overview.divergenceText;
   const parts = [entryChart(overview, choose), entryTable(overview, choose)];
   const [title, notice] = [make("div", "entry-title"), make("div", "notice", { role: "alert" })];
   const root = make("div", "explorer", {}, heading, ...parts.map((x) => x.element), title, notice);

@@ -2,6 +2,7 @@
 
 import { chart, dotPath, keyLine, pickBars } from "./chart.js";
 import { axisTicks, make } from "./dom.js";
+import { verdictBar } from "./heading.js";
 import { logScale } from "./logscale.js";
 import { counted, exactly, ratioText } from "./text.js";
 
@@ -28,17 +29,7 @@ function rejudged({ ratios, failed, fixed, ends, deciding }, rtol, atol) {
  * @param {(at: number) => void} open
  */
 export function seedsView(model, { seeds, planned, rate }, columns, open) {
-  const [badge, count, detail] = [
-    make("span", "badge"),
-    make("div", "count"),
-    make("div", "culprit"),
-  ];
-  const heading = make(
-    "div",
-    "heading",
-    {},
-    make("div", "verdict", { role: "status" }, badge, count, detail),
-  );
+  const { element: heading, count, detail, setPassed } = verdictBar([]);
   const run = Math.max(1, Math.ceil(seeds.length / MOST_BARS));
   const bars = Math.ceil(seeds.length / run);
   const title = `worst error / allowance${run > 1 ? `, of each ${counted(run)} seeds` : ""}`;
@@ -83,7 +74,7 @@ export function seedsView(model, { seeds, planned, rate }, columns, open) {
     const moved = rtol !== initial.rtol || atol !== initial.atol;
     now = moved ? rejudged(columns, rtol, atol) : asRun;
     const failing = now.failed.filter(Boolean).length;
-    badge.textContent = badge.dataset.word = failing || seeds.length < planned ? "FAIL" : "PASS";
+    setPassed(!failing && seeds.length === planned);
     const verb = moved
       ? `would fail at rtol=${exactly(rtol)}, atol=${exactly(atol)}`
       : failing === 1
