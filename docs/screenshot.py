@@ -1,12 +1,26 @@
-"""Take the manual's screenshots of the notebooks: python -m docs.screenshot"""
+"""Take the manual's screenshots: python -m docs.screenshot"""
 
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 from tests.browser import harness
 
 DOCS = Path(__file__).parent
+FAILING_TESTS = """
+import numpy as np, pytest
+
+@pytest.mark.parametrize("seed", [3])
+def test_variance(seed):
+    x = np.random.default_rng(seed).standard_normal((200, 30))
+    np.testing.assert_allclose(x.var(1, ddof=1), x.var(1), rtol=1e-3)
+
+def test_matmul():
+    a, b = np.random.default_rng(0).standard_normal((2, 64, 64))
+    np.testing.assert_allclose(np.float32(a) @ np.float32(b), a @ b, rtol=1e-5)
+"""
 
 with (
     tempfile.TemporaryDirectory() as home,
@@ -32,3 +46,10 @@ with (
     page.wait_for_selector(harness.PAINTED)
     page.mouse.move(0, 0)
     page.locator(harness.LISTED).screenshot(path=DOCS / "models.png")
+    harness.end_kernel(page)
+
+    (lab.folder / "test_kernels.py").write_text(FAILING_TESTS)
+    subprocess.run([sys.executable, "-m", "pytest", "-q", "--nbdiff=failures"], cwd=lab.folder)
+    page = browser.new_page(viewport={"width": 1100, "height": 200}, device_scale_factor=1.5)
+    page.goto((lab.folder / "failures/index.html").as_uri())
+    page.screenshot(path=DOCS / "ci.png", full_page=True)

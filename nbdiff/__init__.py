@@ -1,32 +1,66 @@
 """Explore the numerical differences between two arrays."""
 
-from typing import Any as _Any
+import importlib as _importlib
+import typing as _typing
 
-from nbdiff.checks.consistency import check_consistency
-from nbdiff.checks.gradient import check_gradient
-from nbdiff.checks.sweep import Sweep, sweep
-from nbdiff.comparison import Comparison, compare
-from nbdiff.comparison_set import ComparisonSet, compare_all
-from nbdiff.core.errors import InputError
-from nbdiff.frontends.explore import explore
-from nbdiff.sources.files import load
+if _typing.TYPE_CHECKING:
+    from nbdiff.checks.consistency import check_consistency
+    from nbdiff.checks.gradient import check_gradient
+    from nbdiff.checks.sweep import Sweep, sweep
+    from nbdiff.comparison import Comparison, compare, open_case
+    from nbdiff.comparison_set import ComparisonSet, compare_all
+    from nbdiff.core.errors import InputError
+    from nbdiff.frontends.assertion import assert_close
+    from nbdiff.frontends.explore import explore
+    from nbdiff.frontends.logs import parse_log
+    from nbdiff.sources.files import load
 
 __all__ = [
     "Comparison",
     "ComparisonSet",
     "InputError",
     "Sweep",
+    "assert_close",
     "check_consistency",
     "check_gradient",
     "compare",
     "compare_all",
     "explore",
     "load",
+    "open_case",
+    "parse_log",
     "sweep",
 ]
 
+# Each is imported when it is first used: pytest loads this package at every start, for its plugin.
+_HOMES = {
+    "checks.consistency": ["check_consistency"],
+    "checks.gradient": ["check_gradient"],
+    "checks.sweep": ["Sweep", "sweep"],
+    "comparison": ["Comparison", "compare", "open_case"],
+    "comparison_set": ["ComparisonSet", "compare_all"],
+    "core.errors": ["InputError"],
+    "frontends.assertion": ["assert_close"],
+    "frontends.explore": ["explore"],
+    "frontends.logs": ["parse_log"],
+    "sources.files": ["load"],
+}
 
-def load_ipython_extension(shell: _Any) -> None:
+if not _typing.TYPE_CHECKING:  # or a type checker would accept any name
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                found = globals()[name] = getattr(_importlib.import_module(f"nbdiff.{home}"), name)
+                return found
+        raise AttributeError(f"module 'nbdiff' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *(name for name in globals() if name.startswith("__"))]
+
+
+def load_ipython_extension(shell: _typing.Any) -> None:
     """Register ``%nbdiff``. IPython calls this for ``%load_ext nbdiff``."""
     from nbdiff.frontends.magic import NbdiffMagic
 

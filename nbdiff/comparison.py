@@ -15,10 +15,12 @@ from nbdiff.analysis.explanation import explain
 from nbdiff.core.arithmetic import BoolArray, FloatArray
 from nbdiff.core.errors import InputError
 from nbdiff.core.least import least
+from nbdiff.core.origin import Origin
 from nbdiff.core.pair import Operand
 from nbdiff.core.scan import Scan
 from nbdiff.core.settings import Tolerance
 from nbdiff.options import (
+    ARRAY_OPTIONS,
     PAIR_OPTIONS,
     Options,
     Source,
@@ -70,8 +72,28 @@ def compare(actual: Source, expected: Source, **options: Unpack[Options]) -> Com
     given = checked(options)
     first, second = side_names(given)
     operands = as_operand(actual, first), as_operand(expected, second)
-    pair = make_pair(*operands, given)
-    return Comparison(operands, given, Scan(pair, make_settings(pair, given)))
+    return restored((operands, given, None))
+
+
+def open_case(path: str | os.PathLike[str]) -> Comparison:
+    """Return the comparison that ``Comparison.save`` or ``pytest --nbdiff`` wrote.
+
+    Raises:
+        InputError: If the file is no case, is damaged, or comes from a newer nbdiff.
+    """
+    from nbdiff.sources import cases
+
+    operands, options, origin = cases.read(path)
+    # A string in place of an array would have another file read.
+    if any(not isinstance(options[name], Operand) for name in ARRAY_OPTIONS & options.keys()):
+        raise InputError(f"{path} is damaged: an option lacks its array. Save or copy it again.")
+    return restored((operands, checked(options), origin))
+
+
+def restored(case: tuple[tuple[Operand, Operand], Mapping[str, Any], Origin | None]) -> Comparison:
+    operands, options, origin = case
+    pair = make_pair(*operands, options, origin)
+    return Comparison(operands, options, Scan(pair, make_settings(pair, options)))
 
 
 class Comparison:
@@ -249,11 +271,21 @@ class Comparison:
         """Return the summary as strict JSON, with "nan", "inf" and "-inf" as strings."""
         return tables.as_json(self._scan)
 
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the arrays and options as an .npz file for ``open_case``, and return its path."""
+        from nbdiff.sources import cases
+
+        if self._scan.under().summary != self._scan.summary:
+            raise InputError(
+                "the arrays have changed since they were compared. Compare them again."
+            )
+        return cases.write(cases.Case(self._operands, self._options, self._scan.pair.origin), path)
+
     def _with(self, options: Mapping[str, object]) -> tuple[dict[str, Any], Scan]:
         given = checked({**self._options, **options})
         pair = self._scan.pair
         if PAIR_OPTIONS & options.keys():
-            pair = make_pair(*self._operands, given)
+            pair = make_pair(*self._operands, given, pair.origin)
         return given, Scan(pair, make_settings(pair, given))
 
     def __bool__(self) -> bool:

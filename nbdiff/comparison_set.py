@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Unpack
 from nbdiff.analysis.lineup import Compared, Lineup, Member, Outcome, Unmatched
 from nbdiff.comparison import Comparison, compare
 from nbdiff.core.errors import InputError
+from nbdiff.core.scan import Scan
 from nbdiff.options import ARRAY_OPTIONS, Options, checked, side_names
 from nbdiff.sources import matching
 from nbdiff.sources.containers import Entry, is_container
@@ -48,6 +49,17 @@ def compare_all(
     Raises:
         InputError: If a side cannot be opened, or an option cannot be used.
     """
+    return collect(*plan(actual, expected, order, rename, options), is_sequence=True)
+
+
+def plan(
+    actual: object,
+    expected: object,
+    order: Iterable[str] | None,
+    rename: matching.Rename | None,
+    options: Mapping[str, Any],
+) -> tuple[list[Task], tuple[str, str]]:
+    """Return a task for each name, and the names of the two sides."""
     shared, own = per_name(options)
     names = side_names(shared)
     tasks = []
@@ -59,7 +71,7 @@ def compare_all(
             arrays = {option: found[name] for option, found in own.items() if name in found}
             read = partial(_compare_entries, left, right, arrays, shared)
             tasks.append(Task(name, read, left.resident and right.resident))
-    return collect(tasks, names, is_sequence=True)
+    return tasks, names
 
 
 def per_name(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, dict[str, Entry]]]:
@@ -124,8 +136,11 @@ class _Source:
         self._summary = result._scan.summary
         size = sum(side.values.nbytes for side in result._operands)
         self._kept = result if size < room else None
-        member = Compared.of(self._name, result._scan, lambda: self.get()._scan)
+        member = Compared.of(self._name, result._scan, self._scan)
         return member, size if size < room else 0
+
+    def _scan(self) -> Scan:
+        return self.get()._scan
 
     def get(self) -> Comparison:
         if self._kept is not None:

@@ -17,6 +17,7 @@ from nbdiff.core.arithmetic import Array
 from nbdiff.core.blocks import Shape, blocks, read
 from nbdiff.core.errors import InputError
 from nbdiff.core.formats import FORMATS, NumberFormat, format_named
+from nbdiff.core.origin import Origin
 from nbdiff.core.pair import Operand, Pair
 from nbdiff.core.presets import PRESETS
 from nbdiff.core.settings import IGNORABLE, Settings, Tolerance
@@ -81,7 +82,9 @@ def side_names(options: Mapping[str, Any]) -> tuple[str, str]:
     return printable(actual), printable(expected)
 
 
-def make_pair(actual: Operand, expected: Operand, options: Mapping[str, Any]) -> Pair:
+def make_pair(
+    actual: Operand, expected: Operand, options: Mapping[str, Any], origin: Origin | None = None
+) -> Pair:
     broadcast = options.get("broadcast", False)
     names = side_names(options)
     actual, expected = alignment.align(actual, expected, names, broadcast)
@@ -114,6 +117,7 @@ def make_pair(actual: Operand, expected: Operand, options: Mapping[str, Any]) ->
         finite_difference=options.get("finite_difference", False),
         broadcast=actual.values.shape != expected.values.shape,
         labels=labels,
+        origin=origin,
     )
     _check_uncertainty(pair)
     return pair

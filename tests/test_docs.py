@@ -6,7 +6,7 @@ import pytest
 from tests.conftest import DATA, ROOT
 
 PAGES = "explorer", "tolerances", "diagnosis", "inputs", "files", "models"
-PAGES += "gradients", "flaky-tests"
+PAGES += "gradients", "flaky-tests", "ci", "logs", "case-files"
 
 
 @pytest.mark.parametrize("name", ["README.md", *(f"docs/{page}.md" for page in PAGES)])

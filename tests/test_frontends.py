@@ -9,7 +9,6 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
 
 from nbdiff.frontends.cli import main
 from nbdiff.frontends.flags import Parser
@@ -19,7 +18,6 @@ from nbdiff.options import Options
 @pytest.fixture(autouse=True)
 def _files(tmp_path, monkeypatch, requantize):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     np.save("a.npy", requantize["actual"])
     np.save("my b.npy", requantize["expected"])
     np.savez("case.npz", **requantize)
@@ -51,7 +49,8 @@ def test_the_exit_status_is_the_verdict(flags, status, capsys):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("a.npy", "required: EXPECTED"),
+        ("", "give ACTUAL and EXPECTED"),
+        ("a.npy", "no case file"),
         ("a.npy absent.npy", "no such file: absent.npy"),
         ("a.npy case.npz", "Name one"),
         ("a.npy a.npy --rtol -1e-3", "rtol must be"),
@@ -131,9 +130,7 @@ def test_a_closed_pipe_does_not_turn_a_pass_into_a_fail():
 
 
 @pytest.fixture
-def shell(requantize):
-    shell = InteractiveShell.instance()
-    shell.run_line_magic("load_ext", "nbdiff")
+def shell(shell, requantize):
     shell.push(
         {"np": np, "a": requantize["actual"], "b": requantize["expected"], "case": requantize}
     )
@@ -172,7 +169,9 @@ def test_the_magic_writes_a_report(shell, tmp_path):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("a", "%nbdiff?"),
+        ("--atol 1", "%nbdiff?"),
+        ("a", "needs a partner"),
+        ("a b --last", "Leave them out"),
         ("a missing", "NameError"),
         ("a missing.npy", "no such file"),
         ("a b[0]", "shapes differ"),

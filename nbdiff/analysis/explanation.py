@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from nbdiff.core.errors import describe_error
 from nbdiff.core.scan import Scan
 
 if TYPE_CHECKING:
@@ -26,3 +27,7 @@ def explain(scan: Scan) -> tuple[Diagnosis, Suggestion]:
         diagnosis = diagnose(scan, study)
         _EXPLAINED[scan] = diagnosis, suggest(diagnosis, study)
     return _EXPLAINED[scan]
+
+
+def no_diagnosis(error: Exception) -> str:
+    return f"no diagnosis: {describe_error(error)}"

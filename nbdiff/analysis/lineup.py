@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from nbdiff.analysis.divergence import Jump, Level, first_jump, level_of
-from nbdiff.analysis.explanation import explain
+from nbdiff.analysis.explanation import explain, no_diagnosis
 from nbdiff.core.blocks import Shape
-from nbdiff.core.errors import InputError
 from nbdiff.core.lazy import lazy
 from nbdiff.core.scan import Scan, Summary
 
@@ -59,8 +58,8 @@ class Compared:
             return Outcome("pass")
         try:
             diagnosis = explain(self.scan())[0]
-        except InputError as error:
-            return Outcome("unsure", None, str(error))
+        except Exception as error:  # the other pairs are still worth showing
+            return Outcome("unsure", None, no_diagnosis(error))
         evidence = diagnosis.findings[0].evidence if diagnosis.findings else ""
         return Outcome(diagnosis.verdict, diagnosis.cause, evidence)
 

@@ -14,3 +14,8 @@ def listing(items: Iterable[object], most: int = 12) -> str:
     """The first few, for a message."""
     shown = [repr(item) for item in islice(items, most + 1)]
     return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+
+
+def describe_error(error: BaseException) -> str:
+    words = " ".join(str(error).split())[:500]
+    return words if isinstance(error, InputError) else f"{type(error).__name__}: {words}"

@@ -15,6 +15,7 @@ from nbdiff.core.estimate import Estimate
 from nbdiff.core.formats import FORMATS, NumberFormat, ulp_grid
 from nbdiff.core.labels import Labels
 from nbdiff.core.lazy import lazy
+from nbdiff.core.origin import Origin
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +69,7 @@ class Pair:
     finite_difference: bool = False
     broadcast: bool = False  # whether the two came in different shapes
     labels: Labels = ()
+    origin: Origin | None = None
 
     @property
     def shape(self) -> Shape:

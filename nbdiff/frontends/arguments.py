@@ -11,9 +11,10 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
-from nbdiff.comparison import Comparison, compare
+from nbdiff.comparison import Comparison, compare, open_case
 from nbdiff.comparison_set import ComparisonSet, compare_all
 from nbdiff.core.errors import InputError
+from nbdiff.frontends import caught
 from nbdiff.frontends.flags import ARRAYS, HINTS, NUMBERS, SWITCHES, TEXT_SWITCHES, WORDS
 from nbdiff.sources.containers import is_container
 from nbdiff.sources.files import is_text_file, load, names_a_file, only_array
@@ -35,29 +36,33 @@ def run(
     ``fixed`` are options that do not come from flags.
     """
     given = {name: value for name, value in vars(arguments).items() if value is not None}
+    options: dict[str, Any] = {name: given[name] for name in SWITCHES if name in given}
     if given.get("ulp") == "off":
         del given["ulp"]
-    options: dict[str, Any] = {name: given[name] for name in SWITCHES if name in given}
+        options["ulp"] = None
     options |= {name: number(given[name]) for name in NUMBERS if name in given}
     options |= {name: word(given[name]) for name in WORDS if name in given}
-    options["ignore"] = [
-        name.strip().replace("-", "_")
-        for names in given.get("ignore", ())
-        for name in word(names).split(",")
-    ]
-    sides = given["actual"], given["expected"]
-    options["names"] = (
-        tuple(map(word, given["names"])) if "names" in given else _labels(*map(word, sides))
-    )
+    if "ignore" in given:
+        classes = (name for names in given["ignore"] for name in word(names).split(","))
+        options["ignore"] = [name.strip().replace("-", "_") for name in classes]
+    if "names" in given:
+        options["names"] = tuple(map(word, given["names"]))
+    elif "expected" in given:
+        options["names"] = _labels(word(given["actual"]), word(given["expected"]))
     options |= fixed or {}
     sources: dict[str, Any] = {
         name: array(given[name]) for name in ("actual", "expected", *ARRAYS) if name in given
     }
+    earlier = None if "expected" in given else _earlier(sources.pop("actual", None), given)
     paths = {name: str(x) for name, x in sources.items() if isinstance(x, str | PurePath)}
     hints: dict[str, Any] = {name: word(given[name]) for name in HINTS if name in given}
     hints |= {name: given[name] for name in TEXT_SWITCHES if name in given}
     sources |= _loaded(paths, hints)
-    if is_container(sources["actual"]) and is_container(sources["expected"]):
+    if isinstance(earlier, ComparisonSet):
+        if options or sources:
+            raise InputError("options cannot be laid over a set. Give compare_all its two sides.")
+        return earlier
+    if earlier is None and is_container(sources["actual"]) and is_container(sources["expected"]):
         order = _order(word(given["order"]), number) if "order" in given else None
         rename = _rename(list(map(word, given["rename"])), number) if "rename" in given else None
         return compare_all(order=order, rename=rename, **sources, **options)
@@ -66,7 +71,18 @@ def run(
     single: dict[str, Any] = {
         name: only_array(x, paths[name]) if name in paths else x for name, x in sources.items()
     }
-    return compare(**single, **options)
+    return (compare if earlier is None else earlier.replace)(**single, **options)
+
+
+def _earlier(source: object, given: Mapping[str, Any]) -> Comparison | ComparisonSet:
+    """A comparison that stands in for the two sides."""
+    if source is None and given.get("last"):
+        return caught.last()
+    if isinstance(source, str | PurePath):
+        return open_case(source)
+    if not isinstance(source, Comparison | ComparisonSet):
+        raise InputError(f"{given['actual']} needs a partner. Give EXPECTED too, or a case file.")
+    return source
 
 
 def _loaded(paths: dict[str, str], hints: dict[str, Any]) -> dict[str, Any]:

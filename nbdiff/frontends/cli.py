@@ -18,12 +18,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         "python -m nbdiff",
         "a file, a folder, or FILE:KEY for one array of several",
         "python -m nbdiff --help",
-        description="Compare two arrays, or two collections of them. "
+        description="Compare two arrays, or two collections of them, or reopen a case file. "
         "Exits with 0 on a pass, 1 on a fail and 2 on bad input.",
     )
     parser.add_argument("--json", action="store_true", help="print JSON instead of the summary")
     try:
-        arguments = parser.parse_args(argv)
+        arguments = parser.parse(argv)
         # A tolerance that is not a number is refused by compare, with the option's name.
         result = run(arguments, _number_or_path, _number_or_path)
         _print(json.dumps(result.to_dict(), indent=2) if arguments.json else str(result))

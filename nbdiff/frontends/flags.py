@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import re
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from nbdiff.core.errors import InputError
@@ -49,14 +50,18 @@ class Parser(argparse.ArgumentParser):
     """Raises ``InputError`` where argparse would exit."""
 
     def __init__(self, prog: str, operand_help: str, help_command: str, **settings: Any) -> None:
-        super().__init__(
-            prog, usage="%(prog)s ACTUAL EXPECTED [options]", allow_abbrev=False, **settings
-        )
+        usage = "%(prog)s ACTUAL EXPECTED [options]\n       %(prog)s CASE [options]"
+        super().__init__(prog, usage=usage, allow_abbrev=False, **settings)
         self._help_command = help_command
         # Before Python 3.14, argparse takes -1e-3 for a flag.
         self._negative_number_matcher = re.compile(r"-\.?\d")
-        self.add_argument("actual", metavar="ACTUAL", help=operand_help)
-        self.add_argument("expected", metavar="EXPECTED", help="the reference, likewise")
+        self.add_argument("actual", metavar="ACTUAL", nargs="?", help=operand_help)
+        self.add_argument(
+            "expected",
+            metavar="EXPECTED",
+            nargs="?",
+            help="the reference, likewise; left out for a case file",
+        )
         for group, metavar in ((NUMBERS, "X"), (WORDS, "NAME"), (ARRAYS, "ARRAY")):
             for name, meaning in group.items():
                 self.add_argument(*_spellings(name), metavar=metavar, help=meaning)
@@ -87,6 +92,12 @@ class Parser(argparse.ArgumentParser):
             metavar="OLD=NEW",
             help="replace this part of ACTUAL's names; may be given several times",
         )
+
+    def parse(self, words: Sequence[str] | None) -> argparse.Namespace:
+        arguments = self.parse_intermixed_args(words)
+        if arguments.actual is None and not getattr(arguments, "last", False):
+            self.error("give ACTUAL and EXPECTED, or a case file")
+        return arguments
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See {self._help_command}")

@@ -8,15 +8,24 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from IPython.core.magic import Magics, line_magic, magics_class, needs_local_scope, no_var_expand
+from IPython.core.magic import (
+    Magics,
+    line_cell_magic,
+    magics_class,
+    needs_local_scope,
+    no_var_expand,
+)
 
 from nbdiff.core.errors import InputError
+from nbdiff.frontends import logs
 from nbdiff.frontends.arguments import run
 from nbdiff.frontends.explore import explore
 from nbdiff.frontends.flags import HINTS, Parser
+from nbdiff.frontends.logs.table import Table
 from nbdiff.sources.files import looks_like_a_file, names_a_file
 
 _PARSER = Parser("%nbdiff", "a variable, an expression or a path", "%nbdiff?", add_help=False)
+_PARSER.add_argument("--last", action="store_true", help="the assertion that has just failed")
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 _PIECE = re.compile(rf"{_QUOTED.pattern}|.", re.DOTALL)
 
@@ -25,8 +34,10 @@ _PIECE = re.compile(rf"{_QUOTED.pattern}|.", re.DOTALL)
 class NbdiffMagic(Magics):
     @no_var_expand
     @needs_local_scope
-    @line_magic
-    def nbdiff(self, line: str, local_ns: dict[str, Any] | None = None) -> object:
+    @line_cell_magic
+    def nbdiff(
+        self, line: str, cell: str | None = None, local_ns: dict[str, Any] | None = None
+    ) -> object:
         """Explore the differences between two arrays, or two collections of them.
 
         Examples::
@@ -36,12 +47,16 @@ class NbdiffMagic(Magics):
             %nbdiff "my run.npz:actual" reference.npy --html report.html
             explorer = %nbdiff a b --rtol {np.float16: 1e-2} --where mask
             %nbdiff port.safetensors model.state_dict() --rename module.= --order names
+            %nbdiff failures/test_relu.npz  # a case file
+            %nbdiff --last  # the assertion that has just failed
             %nbdiff  # pick two files
 
         Put quotes around a path with spaces, and brackets or quotes around an expression with
         spaces or a leading minus. Every X and ARRAY below may be a Python expression too. --html,
         --preset, --precision, --dtype and --shape take a variable as $name or {name}. --order may
         be a list, and --rename a mapping or a function.
+
+        A cell that starts with ``%%nbdiff`` lists the failures in the log that is pasted under it.
         """
         assert self.shell is not None
         names = {**self.shell.user_ns, **(local_ns or {})}
@@ -52,9 +67,16 @@ class NbdiffMagic(Magics):
             return _evaluate(_unquote(source), names)
 
         try:
-            if not (words := _split(line)):
+            words = _split(line)
+            if cell is not None:
+                if words:
+                    raise InputError("%%nbdiff takes only a log, on the lines under it.")
+                return Table(logs.read(cell))
+            if not words:
                 return explore()
-            arguments = _PARSER.parse_args(words)
+            arguments = _PARSER.parse(words)
+            if arguments.last and arguments.actual is not None:
+                raise InputError("--last takes the place of both arrays. Leave them out.")
             for name in ("html", "preset", "precision", *HINTS):
                 if (word := getattr(arguments, name)) is not None:
                     setattr(arguments, name, expand(word, depth=2))

@@ -11,7 +11,7 @@ from nbdiff.core.pair import Pair
 from nbdiff.core.scan import Scan
 
 _FLOAT32_MAX = 3.4e38
-_TAKEN = {"nbdiff", "np", "torch", "result"}
+_TAKEN = {"nbdiff", "np", "torch"}
 # NumPy and PyTorch judge in the arrays' own type. In any but these, that would change verdicts.
 _WIDE_ENOUGH = {"float32", "float64", "complex64", "complex128"}
 

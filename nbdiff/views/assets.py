@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import cache
 from importlib import resources
+
+import jinja2
 
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+\.js)";\n', re.MULTILINE)
 _NAMED_EXPORT = re.compile(r"^export (?!default)", re.MULTILINE)
@@ -12,6 +15,11 @@ _NAMED_EXPORT = re.compile(r"^export (?!default)", re.MULTILINE)
 
 def read(name: str) -> str:
     return (resources.files("nbdiff.views") / "static" / name).read_text(encoding="utf-8")
+
+
+def template(name: str) -> Callable[..., str]:
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    return environment.from_string(read(name)).render
 
 
 def style() -> str:

@@ -19,7 +19,7 @@ def curve(scan: Scan, position: int) -> dict[str, Any]:
     """Calls the function again. ``static/steps.js`` and ``figure/steps.py`` paint it."""
     pair, estimate = scan.pair, scan.pair.estimate
     if estimate is None or estimate.rungs is None:
-        raise InputError("only a result of check_gradient has steps, and not once it is pickled.")
+        raise InputError("only a result of check_gradient has steps, until it is saved or pickled.")
     backward = float(read(pair.expected.values, at_positions(np.array([position]), pair.shape))[0])
     rungs = [
         {

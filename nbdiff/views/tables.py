@@ -82,6 +82,7 @@ def as_json(scan: Scan) -> dict[str, Any]:
             "boundary": scan.count(Mark.BOUNDARY),
         },
         **({"unchecked": _unchecked(pair.estimate)} if pair.estimate else {}),
+        **({"origin": asdict(pair.origin)} if pair.origin else {}),
         "worst": [dict(zip(columns, row, strict=True)) for row in rows],
         "stats": statistics(scan),
         **explanation(scan),

@@ -7,12 +7,13 @@ from decimal import ROUND_HALF_UP, Context
 
 import numpy as np
 
-from nbdiff.analysis.explanation import explain
+from nbdiff.analysis.explanation import explain, no_diagnosis
+from nbdiff.core.blocks import index_of
 from nbdiff.core.estimate import REASONS
 from nbdiff.core.pair import Pair
 from nbdiff.core.rule import Judged, Mark
 from nbdiff.core.scan import Scan
-from nbdiff.views import axes
+from nbdiff.views import axes, origin
 from nbdiff.views.names import printable
 
 
@@ -110,12 +111,28 @@ def worst_element(scan: Scan) -> str | None:
     where = axes.element(scan.pair, scan.worst_index)
     if (element.ratio.item(), element.ranking_error.item()) != scan.summary.worst[:2]:
         return f"worst {where}: the arrays have changed since they were compared"
-    parts = [" ".join(side) for side in zip(names(scan.pair), value_texts(element, 0), strict=True)]
-    if math.isfinite(ulps := element.ulps.item()):
+    return f"worst {where}: {_measured(element, 0)}"
+
+
+def _next_worst(scan: Scan, count: int) -> list[str]:
+    """Up to ``count`` violations, less the first."""
+    if (count := min(count, scan.summary.violations)) < 2:
+        return []
+    positions = scan.worst_positions(count)[1:]
+    found, pair = scan.gather(positions), scan.pair
+    return [
+        f"then  {axes.element(pair, index_of(position, pair.shape))}: {_measured(found, at)}"
+        for at, position in enumerate(positions)
+    ]
+
+
+def _measured(block: Judged, at: int) -> str:
+    parts = [" ".join(side) for side in zip(names(block.pair), value_texts(block, at), strict=True)]
+    if math.isfinite(ulps := block.ulps.item(at)):
         parts.append(f"{steps_text(ulps)} ULP")
-    if math.isfinite(ratio := element.ratio.item()):
+    if math.isfinite(ratio := block.ratio.item(at)):
         parts.append(f"{ratio_text(ratio)}x the allowance")
-    return f"worst {where}: {', '.join(parts)}"
+    return ", ".join(parts)
 
 
 def steps_text(ulps: float) -> str:
@@ -126,9 +143,10 @@ def boundary_label(pair: Pair) -> str:
     return "possible boundary" if pair.before_rounding is None else "rounding boundary"
 
 
-def summary(scan: Scan) -> str:
+def summary(scan: Scan, worst: int = 1) -> str:
     word = "PASS" if scan.passed else "FAIL"
     lines = [f"{word}  {verdict(scan)}   {subject(scan.pair)}", worst_element(scan)]
+    lines += _next_worst(scan, worst)
     if scan.summary.violations:
         classes = {
             f"near zero (at most {roughly(scan.near_zero, 3)})": Mark.NEAR_ZERO,
@@ -143,12 +161,20 @@ def summary(scan: Scan) -> str:
         reasons = {f"({REASONS[reason]})": count for reason, count in estimate.unchecked.items()}
         lines.append(_counts("not checked", reasons | {"(left out)": apart.pop("masked")}))
     lines.append(_counts("counted apart", apart))
-    diagnosis, suggestion = explain(scan)
-    if diagnosis.findings:
-        lines.append(str(diagnosis))
+    lines += _explanation(scan)
+    lines += origin.lines(scan.pair.origin) if scan.pair.origin else []
+    return "\n".join(filter(None, lines))
+
+
+def _explanation(scan: Scan) -> list[str]:
+    try:
+        diagnosis, suggestion = explain(scan)
+    except Exception as error:  # the count and the worst element must still be told
+        return [printable(no_diagnosis(error))]
+    lines = [str(diagnosis)] if diagnosis.findings else []
     if not scan.passed:
         lines.append(f"{'next' if suggestion.options is None else 'try '}  {suggestion}")
-    return "\n".join(filter(None, lines))
+    return lines
 
 
 def _counts(title: str, counts: dict[str, int]) -> str | None:

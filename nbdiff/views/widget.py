@@ -11,7 +11,7 @@ import traitlets
 from IPython.display import display
 
 from nbdiff.core.scan import Scan
-from nbdiff.views import assets, controls, figure, text
+from nbdiff.views import assets, controls, figure, origin, text
 from nbdiff.views.server import Answer, Server
 
 Result = TypeVar("Result")
@@ -65,8 +65,9 @@ class Explorer(widgets.VBox, Generic[Result]):  # type: ignore[misc]
         self._canvas = _Canvas(controls=spec, **controls.state(spec))
         self._server = Server(scan, rescan)
         self._canvas.on_msg(reply_with(lambda request: self._server.answer(request)))
-        self._parts: list[Any] = [self._canvas]
-        super().__init__([self._panel(spec), self._canvas], **spec["initial"])
+        source = [widgets.HTML(origin.as_html(scan.pair.origin))] if scan.pair.origin else []
+        self._parts: list[Any] = [self._canvas, *source]
+        super().__init__([*source, self._panel(spec), self._canvas], **spec["initial"])
         self.add_class("nbdiff-widget")
         self._canvas.still_class = f"nbdiff-still-{self.model_id}"
         self._canvas.observe(lambda change: self.set_trait(change.name, change.new), _SETTINGS)

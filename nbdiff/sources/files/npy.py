@@ -10,6 +10,7 @@ from typing import IO, Any, Literal, NamedTuple
 import numpy as np
 from numpy.lib import format as npy
 
+from nbdiff.core import blocks
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.blocks import Shape
 from nbdiff.core.errors import InputError
@@ -35,6 +36,17 @@ def read(file: Path, hints: Hints) -> Array:
     with file.open("rb") as stream:
         shape, order, dtype = read_header(stream, file.stat().st_size, hints, str(file))
         return np.memmap(file, dtype, "r", stream.tell(), shape, order)
+
+
+def write(stream: IO[bytes], values: Array) -> None:
+    """Block by block. The types of ml_dtypes become anonymous bytes, which NumPy can read back."""
+    dtype = values.dtype
+    stored = dtype.str if dtype.type.__module__ == "numpy" else f"|V{dtype.itemsize}"
+    npy.write_array_header_1_0(
+        stream, {"descr": stored, "fortran_order": False, "shape": values.shape}
+    )
+    for _, block in blocks.blocks(values.shape):
+        stream.write(blocks.read(values, block).tobytes())
 
 
 def read_header(stream: IO[bytes], size: int, hints: Hints, label: str) -> Header:

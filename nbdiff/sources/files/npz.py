@@ -19,22 +19,22 @@ _CHUNK = 2**20  # bytes unpacked at a time, so that the array is not held twice
 def read(file: Path, hints: Hints) -> Archive:
     with zipfile.ZipFile(file) as archive:
         members = archive.namelist()
-    names = [member.removesuffix(".npy") for member in members if member.endswith(".npy")]
+    names = [name.removesuffix(".npy") for name in members if name.endswith(".npy")]
     if members and not names:
         raise InputError(
             f"{file} is a zip archive with no .npy file in it: {listing(members, 4)}. Unpack it, "
             "or save the values in another format, such as CSV."
         )
-    readers = {name: partial(_member, file.absolute(), name, hints) for name in names}
+    readers = {name: partial(member, file.absolute(), name, hints) for name in names}
     return Archive(file, readers, keeps_order=True)
 
 
-def _member(file: Path, name: str, hints: Hints) -> Array:
+def member(file: Path, name: str, hints: Hints) -> Array:
     label = f"{file}:{name}"
     with zipfile.ZipFile(file) as archive, archive.open(f"{name}.npy") as stream:
-        member = archive.getinfo(f"{name}.npy")
-        header = read_header(stream, member.file_size, hints, label)
-        check_unpacked(label, member.file_size, min(member.compress_size, file.stat().st_size))
+        entry = archive.getinfo(f"{name}.npy")
+        header = read_header(stream, entry.file_size, hints, label)
+        check_unpacked(label, entry.file_size, min(entry.compress_size, file.stat().st_size))
         content = np.empty(header.nbytes, np.uint8)
         filled = 0
         while chunk := stream.read(min(_CHUNK, header.nbytes - filled)):

@@ -19,7 +19,7 @@ const tolerances = ({ rtol, atol }) => [`rtol=${exactly(rtol)}`, `atol=${exactly
 function forNbdiff(code, settings) {
   const { ulp, ignore, equal_nan, near_zero, boundary } = settings;
   const onTies = ignore.includes("boundary");
-  const compared = call("result = nbdiff.compare", [
+  const asserted = call("nbdiff.assert_close", [
     ...code.variables,
     ...tolerances(settings),
     ulp !== null && `ulp=${ulp}`,
@@ -31,7 +31,7 @@ function forNbdiff(code, settings) {
     onTies && `boundary=${exactly(boundary)}`,
     ...code.options,
   ]);
-  return { code: `${compared}\nassert result.passed, result` };
+  return { code: asserted };
 }
 
 /** @type {(code: CodeFacts, settings: Settings) => string[]} What neither NumPy nor PyTorch has. */

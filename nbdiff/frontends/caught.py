@@ -1,0 +1,205 @@
+"""The arguments of a failed assertion, read from its traceback. No library is patched."""
+
+from __future__ import annotations
+
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nbdiff.comparison import Comparison, restored
+from nbdiff.comparison_set import ComparisonSet
+from nbdiff.core.errors import InputError
+from nbdiff.core.origin import Origin
+from nbdiff.core.settings import Tolerance
+from nbdiff.frontends.disagreement import disagreements
+from nbdiff.options import as_operand, checked
+from nbdiff.sources.cases import Case
+from nbdiff.sources.containers import is_container
+
+_LONGEST_MESSAGE = 20_000
+_LIBRARIES = {"numpy": "NumPy", "torch": "PyTorch", "mxnet": "MXNet"}
+Variables = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Call:
+    """One pair of an assertion, with that assertion's tolerances as options of ``compare``."""
+
+    arguments: Callable[[], tuple[Any, Any, Mapping[str, Any]]]
+    item: str = ""
+    # Which elements pass in the library's own arithmetic.
+    own_test: Callable[[Tolerance], Any] | None = None
+    origin: Origin = field(default_factory=lambda: Origin("", ""))
+
+    def case(self) -> Case:
+        actual, expected, options = self.arguments()
+        operands = as_operand(actual, "actual"), as_operand(expected, "expected")
+        return Case(operands, checked(options), self.origin)
+
+    def noted(self, case: Case) -> Case:
+        """Add where the library and nbdiff disagree. Raises if the two cannot be compared."""
+        if self.own_test is None:
+            return case
+        library = _LIBRARIES[self.origin.assertion.partition(".")[0]]
+        notes = disagreements(restored(case)._scan, self.own_test, library)
+        return case._replace(origin=replace(self.origin, notes=notes))
+
+
+def calls(error: BaseException) -> list[Call]:
+    """The pairs that failed in an exception, its causes or its group; none for other errors."""
+    found = []
+    for failure in _assertion_errors(error, set()):
+        name, pairs = _assertion_in(failure)
+        message = str(failure)[:_LONGEST_MESSAGE] if pairs else ""
+        found += [replace(x, origin=Origin(name, message, item=x.item)) for x in pairs]
+    return found
+
+
+def last() -> Comparison | ComparisonSet:
+    """Of the exception that the shell has reported last."""
+    error = getattr(sys, "last_value", None)
+    if isinstance(result := getattr(error, "comparison", None), Comparison | ComparisonSet):
+        return result
+    if error is None or not (found := calls(error)):
+        what = "no cell has failed yet" if error is None else f"it was a {type(error).__name__}"
+        raise InputError(
+            "--last needs the last error to come from assert_close of nbdiff or PyTorch, or from "
+            f"an array assertion of NumPy or MXNet, but {what}. Run the failing cell again."
+        )
+    return restored(found[0].noted(found[0].case()))
+
+
+def _assertion_errors(error: BaseException | None, seen: set[int]) -> Iterator[AssertionError]:
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        if isinstance(error, AssertionError):
+            yield error
+        elif isinstance(error, BaseExceptionGroup):
+            for member in error.exceptions:
+                yield from _assertion_errors(member, seen)
+        error = error.__cause__ or error.__context__
+
+
+def _assertion_in(error: AssertionError) -> tuple[str, list[Call]]:
+    """Only the outermost, since one assertion may call another."""
+    if isinstance(result := getattr(error, "comparison", None), Comparison | ComparisonSet):
+        return "nbdiff.assert_close", _of_nbdiff(result)
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        module = str(frame.f_globals.get("__name__")).partition("._")[0]
+        if read := _ASSERTIONS.get(name := f"{module}.{frame.f_code.co_name}"):
+            # The two arrays have had other names in other versions.
+            sides = [frame.f_locals.get(x) for x in frame.f_code.co_varnames[:2]]
+            return name, read(*sides, dict(frame.f_locals))
+    return "", []
+
+
+def _of_nbdiff(result: Comparison | ComparisonSet) -> list[Call]:
+    def call(get: Callable[[], Comparison], item: str = "") -> Call:
+        return Call(lambda: (*(found := get())._operands, found._options), item)
+
+    def refuse() -> Comparison:
+        raise InputError("no pair fails, but some entries are missing or cannot be compared.")
+
+    if isinstance(result, Comparison):
+        return [call(lambda: result)]
+    names = [member.name for member in result._lineup.by_urgency if not member.passed]
+    return [call(partial(result.__getitem__, name), name) for name in names] or [call(refuse)]
+
+
+def _of_numpy(
+    actual: Any, expected: Any, test: Callable[[Any, Any], Any], **options: Any
+) -> list[Call]:
+    actual, expected = np.asanyarray(actual), np.asanyarray(expected)
+    masks = [np.ma.getmaskarray(side) for side in (actual, expected) if np.ma.is_masked(side)]
+    if masks and masks[0].shape == masks[-1].shape:
+        options["where"] = ~(masks[0] | masks[-1])  # NumPy skips what either side masks
+
+    def own_test(_: Tolerance) -> Any:
+        left, right = np.asarray(actual), np.asarray(expected)
+        both_nan = (left != left) & (right != right) & bool(options["equal_nan"])
+        return test(left, right) | (left == right) | both_nan
+
+    return [Call(lambda: (actual, expected, options), own_test=own_test)]
+
+
+def _allclose(actual: Any, expected: Any, given: Variables, **options: Any) -> list[Call]:
+    limits = {name: given[name] for name in ("rtol", "atol")}
+    equal_nan = bool(given.get("equal_nan"))
+    test = partial(np.isclose, **limits)
+    return _of_numpy(actual, expected, test, equal_nan=equal_nan, **limits, **options)
+
+
+def _almost_equal(actual: Any, expected: Any, given: Variables) -> list[Call]:
+    limit = 1.5 * 10.0 ** -given["decimal"]
+
+    def test(left: Any, right: Any) -> Any:
+        return abs(left - right.astype(np.result_type(right, 1.0))) < limit
+
+    return _of_numpy(actual, expected, test, rtol=0, atol=float(f"{limit:.12g}"), equal_nan=True)
+
+
+def _array_equal(actual: Any, expected: Any, _given: Variables) -> list[Call]:
+    return _of_numpy(actual, expected, np.equal, rtol=0, atol=0, equal_nan=True)
+
+
+def _of_mxnet(actual: Any, expected: Any, given: Variables) -> list[Call]:
+    names = tuple(map(str, given.get("names", "ab")))
+    actual, expected = (x.asnumpy() if hasattr(x, "asnumpy") else x for x in (actual, expected))
+    return _allclose(
+        actual,
+        expected,
+        given,
+        names=None if names == ("a", "b") else names,
+        broadcast=bool(given.get("use_broadcast", True)),
+        finite_difference=names[0].startswith("NUMERICAL"),  # as check_numeric_gradient names it
+    )
+
+
+def _of_torch(actual: Any, expected: Any, given: Variables) -> list[Call]:
+    torch, equal_nan = sys.modules["torch"], bool(given["equal_nan"])
+    options = {"rtol": given["rtol"], "atol": given["atol"], "equal_nan": equal_nan}
+
+    def call(item: str, sides: list[Any]) -> Call:
+        left, right = map(_as_torch_sees, sides)
+
+        def own_test(limits: Tolerance) -> Any:
+            first, second = (torch.as_tensor(x).detach().cpu().to_dense() for x in (left, right))
+            dtype = torch.promote_types(first.dtype, second.dtype)
+            passes = torch.isclose(
+                first.to(dtype), second.to(dtype), limits.rtol, limits.atol, equal_nan
+            )
+            return passes.numpy()
+
+        return Call(lambda: (left, right, options), item, own_test)
+
+    items: dict[str, list[Any]] = {}
+    for keys in [failure.id for failure in given.get("error_metas", ())] or [()]:
+        sides, path = [actual, expected], []
+        for key in keys:
+            if not any(map(is_container, sides)):  # a list of numbers is one array
+                break
+            sides = [side[key] for side in sides]
+            path.append(str(key))
+        items[".".join(path)] = sides
+    return [call(item, sides) for item, sides in items.items()]
+
+
+def _as_torch_sees(side: Any) -> Any:
+    """It judges Python numbers in 64 bits, and quantized tensors by their dequantized values."""
+    if isinstance(side, list | tuple | int | float | complex):
+        return np.asarray(side)
+    return side.dequantize() if getattr(side, "is_quantized", False) else side
+
+
+_ASSERTIONS: dict[str, Callable[..., list[Call]]] = {
+    "numpy.testing.assert_allclose": _allclose,
+    "numpy.testing.assert_array_almost_equal": _almost_equal,
+    "numpy.testing.assert_array_equal": _array_equal,
+    "torch.testing.assert_close": _of_torch,
+    "mxnet.test_utils.assert_almost_equal": _of_mxnet,
+}

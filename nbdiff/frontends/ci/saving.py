@@ -1,0 +1,79 @@
+"""Saving the arrays of a failed test."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nbdiff.analysis.explanation import explain
+from nbdiff.comparison import restored
+from nbdiff.core.errors import InputError, describe_error
+from nbdiff.core.scan import Scan
+from nbdiff.frontends.caught import calls
+from nbdiff.frontends.ci import context
+from nbdiff.frontends.ci.records import Record
+from nbdiff.sources import cases
+from nbdiff.views import text
+from nbdiff.views.origin import listed
+
+if TYPE_CHECKING:
+    import pytest
+
+_MOST_PAIRS = 10  # of one collection
+_LONGEST_STEM = 80
+
+
+def save(
+    item: pytest.Item, report: pytest.TestReport, error: BaseException, folder: Path, max_mb: float
+) -> Iterator[Record]:
+    if not (found := calls(error)):
+        return
+    now = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime())
+    seeds, versions = context.seeds(item, report, error), context.versions()
+    room = max_mb * 1e6
+    for call in found[:_MOST_PAIRS]:
+        record = Record(item.nodeid, call.item, now, listed(seeds, "="))
+        origin = replace(call.origin, test=item.nodeid, time=now, seeds=seeds, versions=versions)
+        call = replace(call, origin=origin)
+        try:
+            case = call.case()
+            size = sum(operand.values.nbytes for operand in case.arrays.values())
+            with suppress(InputError):  # arrays of different shapes are worth keeping too
+                case = call.noted(case)
+            if size > room:
+                record.problem = (
+                    f"not saved: the arrays take {size / 1e6:.3g} MB, which is past the limit of "
+                    f"{max_mb:g} MB for one failure. Raise --nbdiff-max-mb."
+                )
+                add_diagnosis(record, restored(case)._scan)
+            else:
+                folder.mkdir(parents=True, exist_ok=True)
+                record.case = cases.write(case, folder / f"{_stem(record)}.npz").name
+                room -= size
+        except Exception as problem:
+            record.add_problem(f"{'not saved: ' * (not record.problem)}{describe_error(problem)}")
+        yield record
+    if more := len(found[_MOST_PAIRS:]):
+        words = f"not saved: {more:,} more pairs, since one failure keeps {_MOST_PAIRS} at most."
+        yield Record(item.nodeid, time=now, problem=words)
+
+
+def add_diagnosis(record: Record, scan: Scan) -> None:
+    record.count = text.verdict(scan)
+    diagnosis = explain(scan)[0]
+    record.verdict, record.cause = diagnosis.verdict, diagnosis.cause or ""
+    notes = scan.pair.origin.notes if scan.pair.origin else ()
+    record.evidence = " ".join(notes) if scan.passed else diagnosis.findings[0].evidence
+
+
+def _stem(record: Record) -> str:
+    """Random digits from the system, which no seed repeats, keep every name apart."""
+    name = f"{record.test.partition('::')[2] or record.test} {record.item}"
+    words = re.sub(r"[^A-Za-z0-9_]+", "-", name)[:_LONGEST_STEM].strip("-")
+    return f"{words or 'test'}-{os.urandom(8).hex()}"

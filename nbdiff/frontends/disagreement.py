@@ -1,0 +1,48 @@
+"""Where a library's own arithmetic gives an element another verdict than the rule does."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from nbdiff.analysis.findings import elements
+from nbdiff.core.arithmetic import count
+from nbdiff.core.blocks import index_of
+from nbdiff.core.scan import Scan
+from nbdiff.core.settings import Tolerance
+from nbdiff.views.text import ratio_text
+
+
+def disagreements(
+    scan: Scan, own_test: Callable[[Tolerance], Any], library: str
+) -> tuple[str, ...]:
+    """``own_test`` marks the elements that the library passes."""
+    try:
+        with np.errstate(all="ignore"):
+            fails = ~np.broadcast_to(own_test(scan.settings.tolerance), scan.pair.shape)
+    except (TypeError, RuntimeError):  # it has no such arithmetic for this dtype
+        return ()
+    if scan.pair.where is not None:
+        fails = fails & scan.pair.where
+    violates = scan.collect(lambda block: block.violates, bool)
+    notes = []
+    for differ, theirs, ours in (
+        (fails & ~violates, "fails", "passes"),
+        (violates & ~fails, "passes", "fails"),
+    ):
+        if differ.any():
+            first = np.array([differ.argmax()])
+            notes.append(
+                f"{library} and nbdiff disagree on {elements(count(differ))}: at the test's "
+                f"tolerance, {library}'s own arithmetic {theirs} what nbdiff {ours} in float64. "
+                f"The first is {index_of(first[0], scan.pair.shape)}, at "
+                f"{ratio_text(scan.gather(first).ratio.item())}x the allowance."
+            )
+    if not fails.any():
+        notes.append(
+            f"{library} finds these values close. The assertion failed on something else, such as "
+            "the dtype, or the arrays were changed after it."
+        )
+    return tuple(notes)

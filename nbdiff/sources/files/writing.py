@@ -1,0 +1,44 @@
+"""Writing a file whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from nbdiff.core.errors import InputError
+
+
+def target_of(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise InputError(f"the path must be a file name, as a string or a Path; got {path!r}.")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's version raises for "~name"
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[IO[bytes]]:
+    try:
+        real = target.resolve()
+        if real.exists() and not real.is_file():  # renaming would destroy a device or a pipe
+            with real.open("wb") as stream:
+                yield stream
+            return
+        draft = real.with_name(f".nbdiff-{os.urandom(8).hex()}.tmp")
+        try:
+            with draft.open("xb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            if real.exists():
+                shutil.copymode(real, draft)
+            draft.replace(real)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"cannot write {target}: {error.strerror or error}. Name a file in a folder that "
+            "exists, has room and can be written to."
+        ) from error

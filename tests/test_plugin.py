@@ -1,0 +1,161 @@
+"""Real runs of pytest, on tests that know nothing of the plugin."""
+
+import html
+import os
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from nbdiff import open_case, parse_log
+
+NUMPY = """
+import numpy as np, pytest, unittest
+from numpy.testing import assert_allclose
+
+@pytest.mark.parametrize("seed", [7], ids=["7-../<b>" + "x" * 300])
+def test_scale(seed, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    expected = np.random.default_rng(seed).standard_normal(200)
+    assert_allclose(expected * 1.25, expected, rtol=1e-3, err_msg="<script>")
+
+class Case(unittest.TestCase):
+    def test_shapes(self):
+        np.testing.assert_array_equal(np.ones((2, 3)), np.ones((3, 2)))
+
+def test_plain():
+    assert 1 == 2
+
+def test_expected_error():
+    with pytest.raises(AssertionError):
+        assert_allclose(1, 2)
+
+@pytest.mark.xfail
+def test_known():
+    assert_allclose(1, 2)
+"""
+TORCH = """
+import torch
+
+def test_state():
+    ones = torch.ones(4, dtype=torch.bfloat16, requires_grad=True)
+    torch.testing.assert_close({"same": ones, "w": ones * 2}, {"same": ones, "w": ones})
+"""
+OWN = """
+import nbdiff, numpy as np
+
+def test_own():
+    nbdiff.assert_close({"a": np.r_[1, 2], "b": np.ones(1000)}, {"a": [1, 3], "b": 0}, ulp=0)
+"""
+OUTCOME = "3 failed, 1 passed, 1 xfailed"
+
+
+def run(folder, tests, *flags, before=None, **environment):
+    (folder / "test_it.py").write_text(tests)
+    others = [f"-pno:{name}" for name in ("hypothesispytest", "anyio", "zarr", "cacheprovider")]
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PYTEST_", "CI"))}
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", *others, *flags],
+        cwd=folder,
+        env=inherited | environment,
+        preexec_fn=before,
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr) == (1, ""), done.stdout
+    return done.stdout
+
+
+def saved(folder, test):
+    [path] = (folder / "out").glob(f"{test}*.npz")
+    return path
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_failures_are_saved_and_reopen(tmp_path, workers):
+    flags = "--nbdiff", "out", "-n", workers, "--randomly-seed=42", "-Werror"
+    printed = run(tmp_path, NUMPY + TORCH, *flags, MXNET_TEST_SEED="99")
+    assert "4 failed, 1 passed, 1 xfailed" in printed
+    assert len(list((tmp_path / "out").glob("*.npz"))) == 3
+    assert {path.name for path in tmp_path.iterdir()} <= {"out", "test_it.py", "__pycache__"}
+
+    scale = open_case(path := saved(tmp_path, "test_scale"))
+    assert (scale.tolerance.rtol, scale.tolerance.atol, scale.max_ratio) == pytest.approx(
+        (1e-3, 0, 250)
+    )
+    origin = scale.to_dict()["origin"]
+    assert origin["test"].startswith("test_it.py::test_scale[7-../<b>xxx")
+    assert origin["seeds"] == {"seed": "7", "--randomly-seed": "42", "MXNET_TEST_SEED": "99"}
+    assert origin["versions"]["numpy"] == np.__version__
+    assert "Not equal to tolerance rtol=0.001" in origin["message"]
+    report = path.with_suffix(".html").read_text("utf-8")
+    assert html.escape(origin["test"]) in report
+    assert "\n&lt;script&gt;\n" in report
+
+    state = open_case(saved(tmp_path, "test_state-w")).to_dict()
+    assert (state["dtypes"], state["tolerance"]["rtol"]) == (["bfloat16"] * 2, 0.016)
+    assert (state["worst"][0]["actual"], state["worst"][0]["expected"]) == (2, 1)
+    with np.load(saved(tmp_path, "Case-test_shapes")) as arrays:
+        assert (arrays["actual"].shape, arrays["expected"].shape) == ((2, 3), (3, 2))
+
+    summary = printed.partition("= nbdiff =")[2]
+    for words in ("defect (scale)", "shapes differ", f"out/{path.name}", "out/index.html"):
+        assert words.replace("/", os.sep) in summary
+    index = (tmp_path / "out/index.html").read_text("utf-8")
+    links = re.findall('href="./(.*?)"', index)
+    assert len(links) == 5
+    assert all((tmp_path / "out" / link).is_file() for link in links)
+    assert "&lt;b&gt;xxx" in index
+    assert len(parse_log(printed)) == 3
+
+
+def test_a_later_run_overwrites_nothing_and_large_arrays_are_left_out(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/index.html").write_text("someone's own")
+    flags = "--nbdiff=out", "--nbdiff-max-mb=0.001", "--randomly-seed=1"
+    assert "past the limit of 0.001 MB" in run(tmp_path, OWN, *flags)
+    assert open_case(saved(tmp_path, "test_own")).worst_index == (1,)
+    first = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    run(tmp_path, OWN, *flags)
+    index = tmp_path / "out/nbdiff-index.html"
+    assert [path for path in first if path.read_bytes() != first[path]] == [index]
+    assert "4 failed comparisons" in index.read_text("utf-8")
+
+
+def test_a_full_disk_changes_no_outcome(tmp_path):
+    resource = pytest.importorskip("resource")
+    printed = run(
+        tmp_path,
+        NUMPY,
+        "--nbdiff=out",
+        "--capture=sys",
+        before=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300)),
+        PYTHONDONTWRITEBYTECODE="1",
+    )
+    assert OUTCOME in printed
+    assert "not saved: cannot write" in printed
+    assert list((tmp_path / "out").iterdir()) == []
+
+
+def test_without_the_flag_it_imports_and_writes_nothing(tmp_path):
+    test = "import sys\ndef test_it():\n    raise KeyError(sorted(x for x in sys.modules if %s))"
+    printed = run(tmp_path, test % "x.startswith(('nbdiff', 'numpy'))", "-pno:randomly")
+    assert "KeyError: ['nbdiff', 'nbdiff.frontends', 'nbdiff.frontends.ci']" in printed
+    assert {path.name for path in tmp_path.iterdir()} <= {"test_it.py", "__pycache__"}
+
+
+@pytest.mark.parametrize("style", ["--tb=line", "--tb=native", "--tb=no", "--full-trace", "-l"])
+def test_each_failure_in_pytests_output_is_read_once(tmp_path, style):
+    tests = """import numpy as np, pytest
+@pytest.mark.parametrize("k", [1, 2])
+def test_twice(k):
+    try:
+        np.testing.assert_array_almost_equal([1, 2], [1, 4])
+    except AssertionError as error:
+        print(error)
+        raise
+"""
+    found = parse_log(run(tmp_path, tests, style, "-pno:randomly", CI="1"))
+    assert [(x.max_abs, x.total) for x in found] == [(2, 2)] * 2
