@@ -75,19 +75,21 @@ def compare(actual: Source, expected: Source, **options: Unpack[Options]) -> Com
     return restored((operands, given, None))
 
 
-def open_case(path: str | os.PathLike[str]) -> Comparison:
+def open_case(path: str | os.PathLike[str], **options: Unpack[Options]) -> Comparison:
     """Return the comparison that ``Comparison.save`` or ``pytest --nbdiff`` wrote.
+
+    ``options`` are laid over those in the file.
 
     Raises:
         InputError: If the file is no case, is damaged, or comes from a newer nbdiff.
     """
     from nbdiff.sources import cases
 
-    operands, options, origin = cases.read(path)
+    operands, saved, origin = cases.read(path)
     # A string in place of an array would have another file read.
-    if any(not isinstance(options[name], Operand) for name in ARRAY_OPTIONS & options.keys()):
+    if any(not isinstance(saved[name], Operand) for name in ARRAY_OPTIONS & saved.keys()):
         raise InputError(f"{path} is damaged: an option lacks its array. Save or copy it again.")
-    return restored((operands, checked(options), origin))
+    return restored((operands, checked({**saved, **options}), origin))
 
 
 def restored(case: tuple[tuple[Operand, Operand], Mapping[str, Any], Origin | None]) -> Comparison:

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Unpack
 from nbdiff.analysis.lineup import Compared, Lineup, Member, Outcome, Unmatched
 from nbdiff.comparison import Comparison, compare
 from nbdiff.core.errors import InputError
+from nbdiff.core.progress import progress
 from nbdiff.core.scan import Scan
 from nbdiff.options import ARRAY_OPTIONS, Options, checked, side_names
 from nbdiff.sources import matching
 from nbdiff.sources.containers import Entry, is_container
-from nbdiff.views.progress import progress
 from nbdiff.views.sets import table, words
 
 if TYPE_CHECKING:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import difflib
 import math
+import operator
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypedDict
@@ -14,13 +15,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nbdiff.core.arithmetic import Array
-from nbdiff.core.blocks import Shape, blocks, read
+from nbdiff.core.blocks import Shape
 from nbdiff.core.errors import InputError
 from nbdiff.core.formats import FORMATS, NumberFormat, format_named
 from nbdiff.core.origin import Origin
 from nbdiff.core.pair import Operand, Pair
-from nbdiff.core.presets import PRESETS
+from nbdiff.core.presets import PRESETS, Preset
+from nbdiff.core.selected import Selected
 from nbdiff.core.settings import IGNORABLE, Settings, Tolerance
+from nbdiff.core.walk import Job, walk
 from nbdiff.sources import alignment, shapes
 from nbdiff.sources.files import load, only_array
 from nbdiff.sources.memory import from_memory
@@ -124,15 +127,6 @@ def make_pair(
 
 
 def make_settings(pair: Pair, options: Mapping[str, Any]) -> Settings:
-    preset = PRESETS[options.get("preset", "torch")]
-    only_ulp = options.keys() & {"rtol", "atol", "ulp", "preset"} == {"ulp"}
-
-    def chosen(name: str) -> float:
-        given = options.get(name, 0.0 if only_ulp else {})
-        return (
-            preset.loosest(name, pair.formats, given) if isinstance(given, dict) else float(given)
-        )
-
     ignore = options.get("ignore", ())
     if "boundary" in ignore and pair.before_rounding is None:
         raise InputError(
@@ -142,18 +136,34 @@ def make_settings(pair: Pair, options: Mapping[str, Any]) -> Settings:
             "off-by-one. Give them as unrounded=, on the scale of the output."
         )
     return Settings(
-        tolerance=Tolerance(chosen("rtol"), chosen("atol"), options.get("ulp")),
+        tolerance=tolerance_for(pair.formats, options),
         etol=options.get("etol", 0.0),
-        equal_nan=options.get("equal_nan", preset.equal_nan),
+        equal_nan=options.get("equal_nan", _preset_of(options).equal_nan),
         near_zero=options.get("near_zero"),
         boundary=options.get("boundary", _DEFAULT_BOUNDARY),
         ignore=ignore,
     )
 
 
+def tolerance_for(formats: tuple[NumberFormat, ...], options: Mapping[str, Any]) -> Tolerance:
+    only_ulp = options.keys() & {"rtol", "atol", "ulp", "preset"} == {"ulp"}
+
+    def chosen(name: str) -> float:
+        given = options.get(name, 0.0 if only_ulp else {})
+        if isinstance(given, dict):
+            return _preset_of(options).loosest(name, formats, given)
+        return float(given)
+
+    return Tolerance(chosen("rtol"), chosen("atol"), options.get("ulp"))
+
+
+def _preset_of(options: Mapping[str, Any]) -> Preset:
+    return PRESETS[options.get("preset", "torch")]
+
+
 def _formats(actual: Operand, expected: Operand) -> tuple[NumberFormat, NumberFormat]:
     if actual.borrows_format and expected.borrows_format:
-        joint = FORMATS[np.result_type(actual.values, expected.values).name]
+        joint = FORMATS[np.result_type(actual.values.dtype, expected.values.dtype).name]
         return joint, joint
     return (
         (expected if actual.borrows_format else actual).format,
@@ -172,11 +182,13 @@ def _fitted(given: Operand, shape: Shape, name: str, may_broadcast: bool) -> Arr
 
 
 def _check_uncertainty(pair: Pair) -> None:
-    if pair.uncertainty is None:
-        return
-    for _, block in blocks(pair.shape):
-        values = read(pair.uncertainty, block).astype(np.float64)
-        if not (values[True if pair.where is None else read(pair.where, block)] >= 0).all():
+    def is_unusable(arrays: Sequence[Array], block: Selected) -> bool:
+        values, *where = map(block.read, arrays)
+        return not ((values[where[0]] if where else values).astype(np.float64) >= 0).all()
+
+    if pair.uncertainty is not None:
+        given = [array for array in (pair.uncertainty, pair.where) if array is not None]
+        if any(walk(given, Job(is_unusable, operator.or_))):
             raise InputError(
                 "uncertainty holds a negative value or NaN. Give 0 there, "
                 "or leave those elements out with where=."

@@ -71,8 +71,8 @@ def test_collections_name_the_entry_and_its_elements(scratch):
 
 @pytest.mark.parametrize("wrap", [np.asarray, lambda x: {"x": x}], ids=["array", "set"])
 def test_a_pass_costs_one_scan(wrap, monkeypatch):
-    passes, summary = [], Scan.map
-    monkeypatch.setattr(Scan, "map", lambda *a, **k: passes.append(1) or summary(*a, **k))
+    passes, summary = [], Scan._walk
+    monkeypatch.setattr(Scan, "_walk", lambda *a, **k: passes.append(1) or summary(*a, **k))
     assert_close(wrap(np.ones(10**6) + 1e-9), wrap(np.ones(10**6)))
     assert passes == [1]
 

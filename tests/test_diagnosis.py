@@ -316,3 +316,18 @@ def test_a_diagnosis_loads_no_slow_library():
     code = "import sys, nbdiff; str(nbdiff.compare([1.5] * 99, 2.0)); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"ml_dtypes", "pandas", "matplotlib"} & set(loaded)
+
+
+def test_a_large_offset_is_no_small_factor(rng):
+    actual = rng.standard_normal(50)
+    assert compare(actual, 2 * actual + 99).diagnose().cause == "offset"
+    assert compare(actual / 769, actual).diagnose().cause == "scale"
+    assert compare(actual * 0, actual).diagnose().verdict == "defect"
+
+
+def test_an_error_beside_zeros_is_no_percentage():
+    assert "the error reaches 1 where" in str(compare(np.ones(2), np.zeros(2)).diagnose())
+
+
+def test_a_round_value_among_round_values_is_no_clip():
+    assert compare([1, 2, 3, 4.1], [1.0, 2, 3, 4]).diagnose().cause != "saturation"

@@ -39,6 +39,7 @@ def last(shell):
         ("torch.testing.assert_close(*torch.tensor([[1, 1, 3.], [1, 1, 2]]))", 1.3e-6, 1e-5),
         ("torch.testing.assert_close({'a': [1, 1, 3.]}, {'a': [1, 1, 2.]})", 1e-7, 1e-7),
         ("torch.testing.assert_close([np.r_[1, 1, 3]], [np.r_[1, 1, 2]], rtol=0, atol=.5)", 0, 0.5),
+        ("torch.testing.assert_close([*np.float32([1, 1, 3])], [1., 1., 2.])", 1e-7, 1e-7),
         ("mxnet(np.r_[1, 1, 3.], np.r_[1, 1, 2.], atol=0.25)", 1e-4, 0.25),
         ("nbdiff.assert_close([1, 1, 3], [1, 1, 2], rtol=0.125)", 0.125, 0),
         ("try: np.testing.assert_allclose([1, 1, 3], [1, 1, 2])\nfinally: raise KeyError", 1e-7, 0),
@@ -78,6 +79,7 @@ def test_mxnets_gradient_check_is_a_finite_difference(last):
             "PyTorch's own arithmetic passes what nbdiff fails in float64. The first is (0,)",
         ),
         ("torch.testing.assert_close(torch.ones(2), torch.ones(2).half())", "such as the dtype"),
+        ("torch.testing.assert_close({'a': 1, 'b': 1}, {'a': 2, 'b': 2})", "Also failed: 'b'."),
     ],
 )
 def test_it_says_where_the_library_disagrees(last, cell, note):
@@ -86,9 +88,11 @@ def test_it_says_where_the_library_disagrees(last, cell, note):
 
 def test_other_errors_are_named(last, shell, capsys, monkeypatch):
     assert last("1 / 0") is None
-    assert "it was a ZeroDivisionError" in capsys.readouterr().err
+    assert "it was ZeroDivisionError(" in capsys.readouterr().err
     assert last("np.testing.assert_allclose([1, 2], [1, 2, 3])") is None
     assert "shapes differ" in capsys.readouterr().err
+    assert last("torch.testing.assert_close([torch.ones(2, requires_grad=True)], [])") is None
+    assert "differ in their lengths" in capsys.readouterr().err
     monkeypatch.delattr(sys, "last_value")
     assert shell.run_line_magic("nbdiff", "--last") is None
     assert "no cell has failed" in capsys.readouterr().err

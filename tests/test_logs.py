@@ -2,6 +2,7 @@ import json
 import math
 import sys
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ DISGUISES = {
     "plain": lambda log: log,
     "prefixed": lambda log: "".join(f"job\t12:00:01 | {x}" for x in log.splitlines(True)),
     "coloured": lambda log: "\n".join(f"\x1b[31m{x}\x1b[0m" for x in log.splitlines()),
+    "ranked": lambda log: "".join(f"[rank0]:{x}" for x in log.splitlines(True)),
     "crlf": lambda log: "\r\n".join(log.splitlines()),
     "json": json.dumps,
     "bytes": lambda log: log.encode("utf-16"),
@@ -56,6 +58,8 @@ def test_logs_in_a_row_keep_every_failure():
     [
         (np.testing.assert_allclose, (1.5, 2), {"actual": 1.5, "expected": 2, "total": 1}),
         (np.testing.assert_allclose, (np.float32(1), np.inf), {"actual": 1, "expected": math.inf}),
+        (np.testing.assert_allclose, (1 + 1j, 2j), {"actual": 1 + 1j, "expected": 2j}),
+        (torch.testing.assert_close, (2**62 + 1, 3), {"actual": 2**62 + 1}),
         (np.testing.assert_almost_equal, (1.5, 2.0), {"actual": 1.5, "rtol": None}),
         (np.testing.assert_equal, (2**62 + 1, 3), {"actual": 2**62 + 1, "library": "numpy"}),
         (np.testing.assert_array_equal, ([1, 2], [1, 3]), {"max_abs": 1, "mismatched": 1}),
@@ -102,6 +106,28 @@ def test_fast_gradcheck_states_its_largest_difference():
 def test_older_and_partial_messages(log, fields):
     [found] = parse_log(log)
     assert {name: getattr(found, name) for name in fields} == fields
+
+
+@pytest.mark.parametrize(
+    "remark",
+    ["grad wrt y: mismatch", "x: 3, y: 4", "outputs are not close!", "Arrays are not equal"],
+)
+def test_a_tests_own_words_change_nothing(remark):
+    check = partial(message, np.testing.assert_allclose, [1.0, 5], [1, 2.0])
+    assert stated(check(err_msg=remark)) == stated(check())
+
+
+def test_later_lines_are_not_taken_for_a_failures():
+    log = message(torch.testing.assert_close, torch.ones(1), torch.ones(2))
+    log += "\nValueError: Expected 3 but got 4.\nMax absolute difference: 2"
+    assert stated(log) == [{"library": "torch"}]
+
+
+def test_nose_and_junit_repeat_a_failure_that_counts_once():
+    once = message(np.testing.assert_allclose, 1, 2)
+    nose = f"{'=' * 70}\nFAIL: test_it\n{once}\n>> begin captured logging <<\n{once}\n"
+    case = f'<testcase name="it"><failure message="{once}">{once}</failure></testcase>'
+    assert stated(nose * 2) == stated(case.replace("\n", "&#10;") * 2) == stated(once) * 2
 
 
 def test_what_is_no_failure():

@@ -23,7 +23,7 @@ def test_scale(seed, monkeypatch, tmp_path):
 
 class Case(unittest.TestCase):
     def test_shapes(self):
-        np.testing.assert_array_equal(np.ones((2, 3)), np.ones((3, 2)))
+        np.testing.assert_array_equal(np.ones((2, 3)), np.ones(3))
 
 def test_plain():
     assert 1 == 2
@@ -52,7 +52,7 @@ def test_own():
 OUTCOME = "3 failed, 1 passed, 1 xfailed"
 
 
-def run(folder, tests, *flags, before=None, **environment):
+def run(folder, tests, *flags, **environment):
     (folder / "test_it.py").write_text(tests)
     others = [f"-pno:{name}" for name in ("hypothesispytest", "anyio", "zarr", "cacheprovider")]
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PYTEST_", "CI"))}
@@ -60,7 +60,6 @@ def run(folder, tests, *flags, before=None, **environment):
         [sys.executable, "-m", "pytest", "-q", *others, *flags],
         cwd=folder,
         env=inherited | environment,
-        preexec_fn=before,
         capture_output=True,
         text=True,
     )
@@ -98,7 +97,8 @@ def test_failures_are_saved_and_reopen(tmp_path, workers):
     assert (state["dtypes"], state["tolerance"]["rtol"]) == (["bfloat16"] * 2, 0.016)
     assert (state["worst"][0]["actual"], state["worst"][0]["expected"]) == (2, 1)
     with np.load(saved(tmp_path, "Case-test_shapes")) as arrays:
-        assert (arrays["actual"].shape, arrays["expected"].shape) == ((2, 3), (3, 2))
+        assert (arrays["actual"].shape, arrays["expected"].shape) == ((2, 3), (3,))
+    assert open_case(saved(tmp_path, "Case-test_shapes"), broadcast=True).passed
 
     summary = printed.partition("= nbdiff =")[2]
     for words in ("defect (scale)", "shapes differ", f"out/{path.name}", "out/index.html"):
@@ -125,15 +125,10 @@ def test_a_later_run_overwrites_nothing_and_large_arrays_are_left_out(tmp_path):
 
 
 def test_a_full_disk_changes_no_outcome(tmp_path):
-    resource = pytest.importorskip("resource")
-    printed = run(
-        tmp_path,
-        NUMPY,
-        "--nbdiff=out",
-        "--capture=sys",
-        before=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300)),
-        PYTHONDONTWRITEBYTECODE="1",
-    )
+    pytest.importorskip("resource")
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))"
+    flags = "--nbdiff=out", "--capture=sys"
+    printed = run(tmp_path, limit + NUMPY, *flags, PYTHONDONTWRITEBYTECODE="1")
     assert OUTCOME in printed
     assert "not saved: cannot write" in printed
     assert list((tmp_path / "out").iterdir()) == []

@@ -205,7 +205,7 @@ def test_a_slow_comparison_shows_a_progress_bar_on_a_terminal(monkeypatch):
     monkeypatch.setattr("sys.stderr", terminal)
     compare_all([ONES] * 3, [ONES] * 3)
     assert terminal.getvalue() == ""
-    monkeypatch.setattr("nbdiff.views.progress._PATIENCE", -1)
+    monkeypatch.setattr("nbdiff.core.progress.PATIENCE", -1)
     assert len(compare_all([ONES] * 3, [ONES] * 3)) == 3
     assert "comparing" in terminal.getvalue()
 

@@ -6,7 +6,7 @@ import math
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -60,20 +60,19 @@ def tally(scan: Scan, tables: Sequence[Sequence[Bins]]) -> list[Array]:
     """Count the finite pairs that pass, then those that violate, in the bins of each table."""
     shapes = [(2, *(bins.total for bins in table)) for table in tables]
 
-    def count(block: Judged, table: Sequence[Bins], size: int) -> Array:
+    def count(block: Judged, table: Sequence[Bins], shape: tuple[int, ...]) -> Array:
         cell = reduce(
             lambda outer, bins: outer * bins.total + bins.of(block), table, block.violates
         )
-        counted = block.finite & ~block.ignored & ~np.isnan(cell)
-        return np.bincount(np.where(counted, cell, size).astype(np.intp), minlength=size)[:size]
+        counted, size = block.finite & ~block.ignored & ~np.isnan(cell), math.prod(shape)
+        found = np.bincount(np.where(counted, cell, size).astype(np.intp), minlength=size)
+        return found[:size].reshape(shape)
 
-    totals = [np.zeros(shape, np.int64) for shape in shapes]
-    for found in scan.map(
-        lambda _, block: [count(block, t, n.size) for t, n in zip(tables, totals, strict=True)]
-    ):
-        for total, part in zip(totals, found, strict=True):
-            total += part.reshape(total.shape)
-    return totals
+    return scan.fold(
+        lambda block: list(map(partial(count, block), tables, shapes)),
+        lambda first, second: list(map(np.add, first, second)),
+        [np.zeros(shape, np.int64) for shape in shapes],
+    )
 
 
 class Profile(NamedTuple):
@@ -90,13 +89,17 @@ def profiles(scan: Scan, runs: dict[int, int]) -> list[Profile]:
     """``runs`` maps each axis to the number of slices that count as one."""
     shape = scan.pair.shape
 
-    @np.errstate(all="ignore")
-    def work(_: int, block: Judged) -> list[tuple[slice, Array]]:
-        covered = spans(block.selection, shape)
+    def empty() -> list[Array]:
+        """Per axis, rows of: error, elements, violations, largest error, its rank, its slice."""
+        row = np.array([0, 0, 0, 0, -np.inf, 0])[:, None]
+        return [row.repeat(math.ceil(shape[axis] / run), 1) for axis, run in runs.items()]
+
+    def work(block: Judged) -> list[Array]:
+        covered = spans(block.extent.box)
         counted = block.finite & ~block.ignored
         error = np.where(counted, block.error, 0)
-        found = []
-        for axis, run in runs.items():
+        found = empty()
+        for total, (axis, run) in zip(found, runs.items(), strict=True):
             span, others = covered[axis], tuple(set(range(len(shape))) - {axis})
             bin_of = np.arange(span.start, span.stop) // run
             starts = np.flatnonzero(np.diff(bin_of, prepend=-1))
@@ -112,21 +115,15 @@ def profiles(scan: Scan, runs: dict[int, int]) -> list[Profile]:
             top = np.maximum.reduceat(rank, starts)
             at_top = np.flatnonzero(rank == top[bin_of - bin_of[0]])
             worst = span.start + at_top[np.searchsorted(at_top, starts)]
-            found.append(
-                (np.s_[bin_of[0] : bin_of[-1] + 1], np.array([*sums, largest, top, worst]))
-            )
+            total[:, bin_of[0] : bin_of[-1] + 1] = [*sums, largest, top, worst]
         return found
 
-    totals = [np.zeros((6, math.ceil(shape[axis] / run))) for axis, run in runs.items()]
-    for total in totals:
-        total[4] = -np.inf
-    for found in scan.map(work):
-        for total, (bins, part) in zip(totals, found, strict=True):
-            so_far = total[:, bins]
-            so_far[:3] += part[:3]
-            worse = (part[4] > so_far[4]) | ((part[4] == so_far[4]) & (part[5] < so_far[5]))
-            so_far[5] = np.where(worse, part[5], so_far[5])
-            np.maximum(so_far[3:5], part[3:5], out=so_far[3:5])
+    def merge(first: Array, second: Array) -> Array:
+        worse = (second[4] > first[4]) | ((second[4] == first[4]) & (second[5] < first[5]))
+        sums, maxima = first[:3] + second[:3], np.maximum(first[3:5], second[3:5])
+        return np.vstack([sums, maxima, np.where(worse, second[5], first[5])])
+
+    totals = scan.fold(work, lambda first, second: list(map(merge, first, second)), empty())
     return [
         Profile(
             np.minimum(error / np.maximum(count, 1), largest).clip(max=sys.float_info.max),

@@ -54,7 +54,7 @@ def level_of(scan: Scan) -> Level:
     with np.errstate(all="ignore"):
         relative = float(np.float64(error) / size) if error else 0.0
     if (summary.nan or summary.infinite or summary.masked) and any(
-        scan.map(lambda _, block: (block.violates & ~block.finite & ~block.both_nan).any())
+        scan.map(lambda block: (block.violates & ~block.finite & ~block.both_nan).any())
     ):
         relative = math.inf
     declared = pair.grid or min((x.real for x in pair.formats), key=lambda x: x.significand_bits)

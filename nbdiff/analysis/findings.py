@@ -27,7 +27,7 @@ class Scope:
     magnitudes: tuple[float, float | None] = (0.0, None)  # of expected
     least_error: float = 0.0
 
-    def covers(self, start: int, block: Judged) -> BoolArray:
+    def covers(self, block: Judged) -> BoolArray:
         error, (low, high) = block.ranking_error, self.magnitudes
         inside = (error > 0) & (error >= self.least_error)
         if low or high is not None:
@@ -38,9 +38,9 @@ class Scope:
             inside &= block.marks & self.marks == self.marks
         at = np.flatnonzero(inside)
         if self.positions:
-            inside[at] = np.isin(start + at, self.positions)
+            inside[at] = np.isin(block.flat(at), self.positions)
         if self.boxes:
-            index = at_positions(start + at, block.pair.shape)
+            index = at_positions(block.flat(at), block.pair.shape)
             inside[at] &= np.any([_in_box(box, index) for box in self.boxes], axis=0)
         return np.asarray(inside)
 
@@ -78,8 +78,7 @@ class Finding:
 
     def mask(self) -> BoolArray:
         """Mark the elements that it explains, in the shape of the input."""
-        parts = [np.empty(0, bool), *self._scan.map(self._scope.covers)]
-        return np.concatenate(parts).reshape(self._scan.pair.shape)
+        return self._scan.collect(self._scope.covers, bool)
 
 
 @dataclass(frozen=True)

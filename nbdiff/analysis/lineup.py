@@ -11,7 +11,8 @@ from nbdiff.analysis.divergence import Jump, Level, first_jump, level_of
 from nbdiff.analysis.explanation import explain, no_diagnosis
 from nbdiff.core.blocks import Shape
 from nbdiff.core.lazy import lazy
-from nbdiff.core.scan import Scan, Summary
+from nbdiff.core.scan import Scan
+from nbdiff.core.summary import Summary
 
 
 class Outcome(NamedTuple):

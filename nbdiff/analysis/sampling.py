@@ -14,6 +14,8 @@ from nbdiff.core.scan import Scan
 WHOLE_UP_TO = 2**21
 _SAMPLE = 2**18
 _WORST_KEPT = 4  # by each of three measures
+_GROUP = 256
+_Worst = list[tuple[float, int]]  # negated values, and their positions
 
 
 def choose(scan: Scan) -> tuple[Array, list[Array] | None]:
@@ -51,20 +53,35 @@ def choose(scan: Scan) -> tuple[Array, list[Array] | None]:
 
 
 def _worst(scan: Scan) -> Array:
-    """The worst of their blocks: by ratio, by error, and by error beside an ordinary value."""
+    """The worst by ratio, by error, and by error beside an ordinary value."""
     ordinary = 10 * scan.pair.near_zero(None) or 1
     ties_known = scan.pair.kind == "integer" and scan.pair.before_rounding is not None
 
-    @np.errstate(all="ignore")
-    def work(start: int, block: Judged) -> list[tuple[float, int]]:
+    def work(block: Judged) -> list[_Worst]:
         error = block.rough_error
         if block.any_ignored or not block.all_finite:
             error = np.where(block.finite & ~block.ignored, error, -1)
         if ties_known:  # or a crowd of ties would hide the one off-by-one that is none
             error = error * ~block.boundary
         measures = block.rough_ratio, error, np.fmax(error / (block.magnitude + ordinary), 0)
-        return [(-x[at], start + at) for x in measures for at in [int(x.argmax())]]
+        return [
+            list(zip((-values[at]).tolist(), block.flat(at).tolist(), strict=True))
+            for values in measures
+            for at in [_highest(values)]
+        ]
 
-    by_measure = zip(*scan.map(work), strict=True)
-    found = [at for column in by_measure for _, at in sorted(column)[:_WORST_KEPT]]
+    def merge(first: list[_Worst], second: list[_Worst]) -> list[_Worst]:
+        return [sorted(x + y)[:_WORST_KEPT] for x, y in zip(first, second, strict=True)]
+
+    none: list[_Worst] = [[], [], []]
+    found = [at for column in scan.fold(work, merge, none) for _, at in column]
     return np.unique([*found, scan.worst_position or 0])
+
+
+def _highest(values: Array) -> Array:
+    """The places of the few highest, the first of equals first, in about one pass."""
+    starts = np.arange(0, len(values), _GROUP)
+    best = np.argsort(-np.maximum.reduceat(values, starts), kind="stable")[:_WORST_KEPT]
+    places = np.add.outer(np.sort(starts[best]), np.arange(_GROUP)).ravel()
+    places = places[places < len(values)]
+    return np.asarray(places[np.argsort(-values[places], kind="stable")[:_WORST_KEPT]])

@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Context, Decimal, localcontext
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -84,7 +83,7 @@ class _Sums:
 def norms(scan: Scan, without: Callable[[Judged], Array] | None = None) -> tuple[float, float]:
     """Return the root mean squares of the error and of the expected values, and no more."""
 
-    def squares(_start: int, block: Judged) -> tuple[int, Decimal, Decimal]:
+    def squares(block: Judged) -> tuple[int, Decimal, Decimal]:
         kept: slice | Array = slice(None)
         if without or not block.all_finite or block.any_ignored:
             kept = block.finite & ~block.ignored & ~(without(block) if without else block.nowhere)
@@ -94,7 +93,10 @@ def norms(scan: Scan, without: Callable[[Judged], Array] | None = None) -> tuple
         return len(error.values), error.dot(error), size.dot(size)
 
     with localcontext(Context(prec=28, traps=[])), np.errstate(all="ignore"):
-        count, *sums = map(sum, zip((0, Decimal(), Decimal()), *scan.map(squares), strict=True))
+        count, *sums = map(
+            sum,
+            zip((0, Decimal(), Decimal()), *scan.map(squares, reads_classes=False), strict=True),
+        )
         error, size = (float((Decimal(total) / max(count, 1)).sqrt()) for total in sums)
     return error, size
 
@@ -103,7 +105,7 @@ def statistics(scan: Scan) -> dict[str, float]:
     """Return each statistic by name; NaN for one that these arrays do not define."""
     # Without traps, x/0 is infinite and 0/0 is NaN.
     with localcontext(Context(prec=28, traps=[])), np.errstate(all="ignore"):
-        sums = reduce(_Sums.merge, scan.map(lambda _, block: _Sums.of(block)), _Sums())
+        sums = scan.fold(_Sums.of, _Sums.merge, _Sums())
         identical = sums.count and not sums.error_squared
         noise = Decimal() if identical else sums.error_squared / sums.expected_squared
         found = {

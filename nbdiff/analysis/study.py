@@ -41,8 +41,7 @@ class Study:
         self.scan, self.pair = scan, scan.pair
         positions, indices = sampling.choose(scan)
         self.sampled = positions.size < scan.pair.size
-        whole = (slice(None),) * len(scan.pair.shape)
-        self.block = block = scan.gather(positions.ravel()) if self.sampled else scan.select(whole)
+        self.block = block = scan.gather(positions.ravel()) if self.sampled else scan.select()
         # Axes of length 1 say nothing, and the rest are known by their number in the pair.
         self.axes = [k for k, index in enumerate(indices or ()) if len(index) > 1]
         self.indices = [(indices or [])[k] for k in self.axes]

@@ -64,7 +64,7 @@ class Trial(NamedTuple):
 
 @np.errstate(all="ignore")
 def _scale_error(scan: Scan) -> float:
-    def sums(_start: int, block: Judged) -> tuple[float, float]:
+    def sums(block: Judged) -> tuple[float, float]:
         kept = block.finite & ~block.ignored
         expected = block.expected[kept].astype(np.float64)
         return float(block.difference[kept] @ expected), float(expected @ expected)

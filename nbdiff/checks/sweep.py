@@ -16,8 +16,8 @@ from nbdiff.checks import seeding
 from nbdiff.checks.running import Runner, outcomes
 from nbdiff.comparison import Comparison
 from nbdiff.core.errors import InputError
+from nbdiff.core.progress import progress
 from nbdiff.options import Options, checked
-from nbdiff.views.progress import progress
 from nbdiff.views.sweeps import words
 
 if TYPE_CHECKING:

@@ -14,6 +14,7 @@ FloatArray = NDArray[np.float64]
 BoolArray = NDArray[np.bool_]
 
 EXACT_INTEGERS = 2**53  # float64 holds every integer below this
+_INFINITY_BITS = {"float16": 0x7C00, "bfloat16": 0x7F80}
 
 
 def widen(values: Array) -> Array:
@@ -51,6 +52,15 @@ def subtraction_is_exact(left: Array, right: Array, difference: FloatArray) -> B
         return np.asarray((left - difference == right) & (difference + right == left))
     whole = (np.rint(left) == left) & (np.rint(right) == right)
     return np.asarray(whole & (np.abs(difference) < EXACT_INTEGERS))
+
+
+def all_finite(values: Array) -> bool:
+    name, kind = (found := format_of(values.dtype)).name, found.kind
+    if kind == "integer":
+        return True
+    if name in _INFINITY_BITS and values.dtype.isnative:  # NumPy tests these one at a time
+        return bool((values.view(np.uint16) & 0x7FFF).max(initial=0) < _INFINITY_BITS[name])
+    return bool(np.isfinite(values).all())
 
 
 def count(flags: Array) -> int:

@@ -16,25 +16,28 @@ from nbdiff.core.arithmetic import (
     subtraction_is_exact,
     widen,
 )
-from nbdiff.core.blocks import Selection, read
+from nbdiff.core.formats import format_of
 from nbdiff.core.lazy import lazy
 from nbdiff.core.pair import Pair
-
-_IEEE = ("float64", "float32", "float16", "bfloat16")
+from nbdiff.core.selected import Block, Selected
 
 
 class Elements:
     """A block or a scattering of elements, as flat arrays that are computed when first read."""
 
-    def __init__(self, pair: Pair, selection: Selection, places: Array | None = None) -> None:
-        self.pair = pair
-        self.selection = selection
-        self._places = places  # within the selection, if only some of it is meant
+    def __init__(self, pair: Pair, selected: Selected) -> None:
+        self.pair, self.selected = pair, selected
+        self.read, self.flat = selected.read, selected.positions
 
-    def read(self, array: Array) -> Array:
-        """Return these elements of an array of the pair's shape."""
-        values = read(array, self.selection)
-        return values if self._places is None else values[self._places]
+    @property
+    def size(self) -> int:
+        return len(self.stored[0])
+
+    @property
+    def extent(self) -> Block:
+        """Where they lie, if they come from a scan."""
+        assert isinstance(self.selected, Block)
+        return self.selected
 
     def _read(self, array: Array) -> Array:
         return widen(self.read(array))
@@ -90,7 +93,7 @@ class Elements:
 
     @lazy
     def nowhere(self) -> BoolArray:
-        return np.zeros(len(self.stored[0]), dtype=bool)
+        return np.zeros(self.size, dtype=bool)
 
     @lazy
     def masks(self) -> tuple[BoolArray, BoolArray]:
@@ -208,7 +211,7 @@ class Elements:
 
     def _counts_in_bits(self, stored: Array) -> bool:
         grid, dtype = self.pair.grid, stored.dtype
-        return grid is not None and grid.name in _IEEE and dtype == grid.dtype and dtype.isnative
+        return steps.counts_in_bits(dtype) and grid == format_of(dtype)
 
     @lazy
     def steps_apart(self) -> Array:
@@ -222,7 +225,7 @@ class Elements:
     @lazy
     def ulps(self) -> FloatArray:
         if self.pair.grid is None:
-            return np.full(len(self.nowhere), np.nan)
+            return np.full(self.size, np.nan)
         distance = self.steps_apart.astype(np.float64, copy=False)
         return distance if self.all_finite else np.where(self.finite, distance, np.nan)
 

@@ -20,7 +20,7 @@ MOST_CORNERS = 256  # a smooth error can put every element on the hull
 _ROUNDING = 2.0**-50  # a few roundings of float64: this close to an edge is on it
 _MARGIN = 2.0**-40  # corners move out by this share, which covers hundreds of such roundings
 _UNDERFLOW = 2.0**-1072  # the same among subnormal errors, where a share is nothing
-_MERGE_ABOVE = 2**17  # vertices of blocks
+_MERGE_ABOVE = 2**15  # vertices of blocks
 _ORIGIN = -1  # the position of the one vertex that is no element
 
 
@@ -48,6 +48,21 @@ class _Points(NamedTuple):
         return np.array([(padded - rtol * self.magnitude).max(initial=0) for rtol in rtols])
 
 
+class _Partial(NamedTuple):
+    """The vertices of some blocks' hulls."""
+
+    points: _Points
+    capped: bool
+    obstacle: Array  # the first, if there is one
+
+    def merge(self, other: _Partial) -> _Partial:
+        points, capped = _Points.joined(self.points, other.points), False
+        if len(points.need) > _MERGE_ABOVE:
+            points, capped = _upper_hull(points)
+        obstacle = np.sort(np.r_[self.obstacle, other.obstacle])[:1]
+        return _Partial(points, capped or self.capped or other.capped, obstacle)
+
+
 @dataclass(frozen=True, eq=False)
 class Frontier:
     """Of a scan, at its ``ulp`` and its ignored elements. It takes no account of ``etol``."""
@@ -64,22 +79,15 @@ class Frontier:
         strict = scan.under(rtol=0.0, atol=0.0)
         without = np.empty(0, np.int64) if without is None else without
 
-        def work(start: int, block: Judged) -> tuple[_Points, bool, Array]:
-            points, obstacles = _points(start, block, without)
-            return *_upper_hull(points), start + np.flatnonzero(obstacles)[:1]
+        def work(block: Judged) -> _Partial:
+            points, obstacles = _points(block, without)
+            return _Partial(*_upper_hull(points), block.flat(np.flatnonzero(obstacles)[:1]))
 
-        parts = [_Points(np.zeros(1), np.zeros(1), np.array([_ORIGIN]))]
-        held, capped, obstacle = 0, False, None
-        for part, part_capped, obstacles in strict.map(work):
-            if obstacle is None and len(obstacles):
-                obstacle = int(obstacles[0])
-            parts.append(part)
-            held, capped = held + len(part.need), capped or part_capped
-            if held > _MERGE_ABOVE:
-                part, part_capped = _upper_hull(_Points.joined(*parts))
-                parts, held, capped = [part], 0, capped or part_capped
-        hull, hull_capped = _upper_hull(_Points.joined(*parts))
-        return cls(strict, without, hull, capped or hull_capped, obstacle)
+        origin = _Points(np.zeros(1), np.zeros(1), np.array([_ORIGIN]))
+        found = strict.fold(work, _Partial.merge, _Partial(origin, False, without[:0]))
+        hull, capped = _upper_hull(found.points)
+        obstacle = int(found.obstacle[0]) if len(found.obstacle) else None
+        return cls(strict, without, hull, capped or found.capped, obstacle)
 
     @property
     def positions(self) -> Array:
@@ -98,26 +106,27 @@ class Frontier:
         if self._capped and len(rtols):
             # Some vertices were dropped. Asking every element puts each corner back on the true
             # frontier, and the lines between the corners then run just inside the region.
-            for found in self._strict.map(partial(self._least_atol, rtols)):
-                atols = np.maximum(atols, found)
+            above_hull = partial(_least_atol, hull, self._without, rtols)
+            atols = self._strict.fold(above_hull, np.maximum, atols)
         corners = np.column_stack([np.r_[0, rtols], np.r_[hull.need[-1], atols]])
         lowest_before = np.minimum.accumulate(np.r_[np.inf, corners[:-1, 1]])
         return np.asarray(corners[corners[:, 1] < lowest_before])
 
-    @np.errstate(all="ignore")
-    def _least_atol(self, rtols: FloatArray, start: int, block: Judged) -> FloatArray:
-        points, _ = _points(start, block, self._without)
-        points = points.at(np.flatnonzero(points.magnitude < self._hull.magnitude[-1]))
-        above = points.need > self._hull.height(points.magnitude)[1]
-        return points.at(np.flatnonzero(above)).least_atol(rtols)
+
+@np.errstate(all="ignore")
+def _least_atol(hull: _Points, without: Array, rtols: FloatArray, block: Judged) -> FloatArray:
+    points, _ = _points(block, without)
+    points = points.at(np.flatnonzero(points.magnitude < hull.magnitude[-1]))
+    above = points.need > hull.height(points.magnitude)[1]
+    return points.at(np.flatnonzero(above)).least_atol(rtols)
 
 
 @np.errstate(all="ignore")
-def _points(start: int, block: Judged, without: Array) -> tuple[_Points, BoolArray]:
+def _points(block: Judged, without: Array) -> tuple[_Points, BoolArray]:
     """Return the origin and the violations of a block; and mark those that are no point."""
     failing = block.violates.copy()
-    low, high = np.searchsorted(without, [start, start + len(failing)])
-    failing[without[low:high] - start] = False
+    if len(without):
+        failing[block.extent.places(without)] = False
     need = block.error
     if block.uncertainty is not None or block.error_is_rounded.any():
         rough = block.error_is_rounded | (block.uncertainty is not None)
@@ -125,7 +134,9 @@ def _points(start: int, block: Judged, without: Array) -> tuple[_Points, BoolArr
         need -= 0 if block.uncertainty is None else block.uncertainty
     placed = np.isfinite(need) & np.isfinite(block.magnitude)
     at = np.flatnonzero(failing & placed)
-    points = _Points(np.r_[0, block.magnitude[at]], np.r_[0, need[at]], np.r_[_ORIGIN, start + at])
+    points = _Points(
+        np.r_[0, block.magnitude[at]], np.r_[0, need[at]], np.r_[_ORIGIN, block.flat(at)]
+    )
     return points, failing & ~placed
 
 

@@ -59,16 +59,15 @@ def obstacle(scan: Scan, position: int, name: str) -> str:
 
 def _needed(scan: Scan, name: str, position: int) -> float | None:
     """Return the least value at which one element passes, exactly."""
-    at = np.array([position])
+    element = scan.gather(np.array([position]))
     if name == "ulp":
-        element = scan.gather(at)
         if not np.isfinite(element.ulps.item()):
             return None
         actual, expected = element.positions
         return abs(int(actual.item()) - int(expected.item()))
 
     def passes(bits: int) -> bool:
-        return not scan.under(**{name: _from_bits(bits)}).gather(at).violates.item()
+        return not scan.under(**{name: _from_bits(bits)}).select(element.selected).violates.item()
 
     every_float = range(np.float64(sys.float_info.max).view(np.int64) + 1)
     bits = bisect.bisect_left(every_float, True, key=passes)
@@ -89,16 +88,16 @@ def _deciding(scan: Scan, name: str, allowed: int) -> int | None:
 
     ceiling = _nth_highest(scan, keys, allowed) if allowed else None
 
-    def highest(start: int, block: Judged) -> tuple[int, int]:
+    def highest(block: Judged) -> tuple[int, int]:
         if not block.violates.any():
             return 0, 0
         found = keys(block)
         if ceiling is not None:
             found[found > ceiling] = 0
         at = int(found.argmax())
-        return int(found[at]), -(start + at)
+        return int(found[at]), -int(block.flat(np.array([at]))[0])
 
-    key, negated_position = max(scan.map(highest), default=(0, 0))
+    key, negated_position = scan.fold(highest, max, (0, 0))
     return -negated_position if key else None
 
 
@@ -128,12 +127,12 @@ def _nth_highest(scan: Scan, keys: Callable[[Judged], Array], skipped: int) -> i
     """Return the highest key after the ``skipped`` highest, in bounded memory: digit by digit."""
     prefix, digits = 0, 2**_DIGIT_BITS
 
-    def tally(_: int, block: Judged) -> Array:
+    def tally(block: Judged) -> Array:
         found = keys(block)[block.violates] >> shift
         return np.bincount(found[found // digits == prefix] % digits, minlength=digits)
 
     for shift in range(64 - _DIGIT_BITS, -1, -_DIGIT_BITS):  # noqa: B007 - tally reads it
-        from_top = np.cumsum(sum(scan.map(tally), np.zeros(digits, np.int64))[::-1])
+        from_top = np.cumsum(scan.fold(tally, np.add, np.zeros(digits, np.int64))[::-1])
         if from_top[-1] <= skipped:
             return 0
         above = int(np.searchsorted(from_top, skipped, "right"))

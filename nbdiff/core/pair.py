@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from nbdiff.core import steps
 from nbdiff.core.arithmetic import Array, BoolArray, FloatArray, modulus, widen
-from nbdiff.core.blocks import Selection, Shape, blocks, read, sample
+from nbdiff.core.blocks import Shape
 from nbdiff.core.estimate import Estimate
-from nbdiff.core.formats import FORMATS, NumberFormat, ulp_grid
+from nbdiff.core.formats import NumberFormat, format_of, ulp_grid
 from nbdiff.core.labels import Labels
 from nbdiff.core.lazy import lazy
 from nbdiff.core.origin import Origin
+from nbdiff.core.sample import Sample
+from nbdiff.core.selected import Selected
+from nbdiff.core.walk import Job, walk
+
+_OF_THE_WHOLE = ("_finer_side", "_default_near_zero")
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +103,17 @@ class Pair:
     @lazy
     def kind(self) -> str:
         """How errors are computed: complex or integer if either side is stored so, else float."""
-        kinds = {FORMATS[side.values.dtype.name].kind for side in (self.actual, self.expected)}
+        kinds = {format_of(side.values.dtype).kind for side in (self.actual, self.expected)}
         if self.has_remainders:
             kinds.add("integer")
         return next(kind for kind in ("complex", "integer", "float") if kind in kinds)
+
+    @lazy
+    def is_integers(self) -> bool:
+        """Both sides are stored as integers."""
+        return all(
+            format_of(x.values.dtype).kind == "integer" for x in (self.actual, self.expected)
+        )
 
     @lazy
     def grid(self) -> NumberFormat | None:
@@ -107,14 +122,34 @@ class Pair:
         return ulp_grid(self.actual.format, self.expected.format, self.precision)
 
     @lazy
+    def is_plain(self) -> bool:
+        """It has nothing per element that a verdict depends on, beside the two values."""
+        sides = self.actual, self.expected
+        extras = (
+            self.where,
+            self.uncertainty,
+            *(x.mask for x in sides),
+            *(x.remainder for x in sides),
+        )
+        return all(extra is None for extra in extras)
+
+    @property
     def before_rounding(self) -> Array | None:
         """``unrounded``, or else the only side that holds values off the grid."""
-        if self.grid is None:
-            return None
-        if self.unrounded is not None or self.estimate:
-            return self.unrounded
-        finer = [side for side in (self.actual, self.expected) if _leaves_grid(side, self.grid)]
-        return finer[0].values if len(finer) == 1 else None
+        if self.grid is None or self.unrounded is not None or self.estimate:
+            return None if self.grid is None else self.unrounded
+        side = self._finer_side
+        return None if side is None else (self.actual, self.expected)[side].values
+
+    @lazy
+    def _finer_side(self) -> int | None:
+        sides = enumerate((self.actual, self.expected))
+        finer = [k for k, side in sides if self.grid and _leaves_grid(side, self.grid)]
+        return finer[0] if len(finer) == 1 else None
+
+    @lazy
+    def sample(self) -> Sample:
+        return Sample(self.shape)
 
     def near_zero(self, given: float | None) -> float:
         return self._default_near_zero if given is None else given
@@ -122,28 +157,64 @@ class Pair:
     @lazy
     def _default_near_zero(self) -> float:
         """A tenth of the median of the finite, non-zero ``|expected|``."""
-        found = sample(self.shape, self._nonzero_magnitudes)
+        arrays = _values_and_mask(self.expected)
+
+        def everywhere(step: int) -> Iterator[Array]:
+            job = Job(lambda *x: [_nonzero_magnitudes(*x)[::step]], operator.add)
+            return (found for part in walk(arrays, job) for found in part)
+
+        found = self.sample.of(partial(_nonzero_magnitudes, arrays), everywhere)
         if not len(found):
             return 0.0
         median = float(np.median(found))
         return median / 10 if math.isfinite(median) else float(np.median(found / 10))
 
-    def _nonzero_magnitudes(self, selection: Selection) -> FloatArray:
-        with np.errstate(all="ignore"):
-            magnitudes = modulus(_read_unmasked(self.expected, selection))
-        return magnitudes[np.isfinite(magnitudes) & (magnitudes > 0)]
+    @lazy
+    def arrays(self) -> list[Any]:
+        """All that a scan reads, the two sides' values first."""
+        return [array for array in self._fields() if array is not None]
+
+    def _fields(self) -> list[Any]:
+        sides = self.actual, self.expected
+        own = (getattr(side, name) for name in ("values", "mask", "remainder") for side in sides)
+        return [*own, self.where, self.uncertainty, self.unrounded]
+
+    def over(self, arrays: Sequence[Any]) -> Pair:
+        """The same pair with stand-ins for its ``arrays``, and with nothing else that is large."""
+        given = iter(arrays)
+        fields: list[Any] = [None if x is None else next(given) for x in self._fields()]
+        *own, where, uncertainty, unrounded = fields
+        actual, expected = (
+            Operand(own[k], side.format, own[2 + k], remainder=own[4 + k], estimate=side.estimate)
+            for k, side in enumerate((self.actual, self.expected))
+        )
+        pair = Pair(actual, expected, self.names, self.precision, unrounded, where, uncertainty)
+        # These take the whole array to find.
+        vars(pair).update((x, vars(self)[x]) for x in _OF_THE_WHOLE if x in vars(self))
+        return pair
 
 
-def _read_unmasked(side: Operand, selection: Selection) -> Array:
-    values = widen(read(side.values, selection))
-    return values if side.mask is None else values[~read(side.mask, selection)]
+def _values_and_mask(side: Operand) -> list[Array]:
+    return [side.values] if side.mask is None else [side.values, side.mask]
+
+
+def _unmasked(arrays: Sequence[Array], selected: Selected) -> Array:
+    values, *masks = map(selected.read, arrays)
+    return widen(values[~masks[0]] if masks else values)
+
+
+@np.errstate(all="ignore")
+def _nonzero_magnitudes(arrays: Sequence[Array], selected: Selected) -> FloatArray:
+    magnitudes = modulus(_unmasked(arrays, selected))
+    return magnitudes[np.isfinite(magnitudes) & (magnitudes > 0)]
 
 
 def _leaves_grid(side: Operand, grid: NumberFormat) -> bool:
-    stored = FORMATS[side.values.dtype.name]
+    stored = format_of(side.values.dtype)
     if stored == grid or stored.kind == grid.kind == "integer":
         return False
-    return any(
-        steps.off_grid(_read_unmasked(side, block), grid).any()
-        for _, block in blocks(side.values.shape)
-    )
+
+    def leaves(arrays: Sequence[Array], selected: Selected) -> bool:
+        return bool(steps.off_grid(_unmasked(arrays, selected), grid).any())
+
+    return any(walk(_values_and_mask(side), Job(leaves, operator.or_)))

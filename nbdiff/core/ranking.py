@@ -8,77 +8,81 @@ import numpy as np
 
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.rule import FEW, Judged
-from nbdiff.core.screen import SLACK
-
-_FLOAT32_RANGE, _UNDERFLOW = 2.0**127, 2.0**-126  # beyond these, a rough ratio says nothing
+from nbdiff.core.screen import lowest_rough_error, lowest_rough_ratio
 
 
-class _Candidates(NamedTuple):
+class Candidates(NamedTuple):
     ratio: Array
     error: Array
     position: Array
 
-    def best(self, count: int) -> _Candidates:
-        """Keep the ``count`` worst, in their order. Equals must come by rising position."""
+    def best(self, count: int) -> Candidates:
+        """Keep the ``count`` worst."""
         places, chosen = np.arange(len(self.ratio)), []
-        for measure in (self.ratio, self.error):
+        for measure in (self.ratio, self.error, -self.position):
             if len(places) <= count:
                 break
             values = measure[places]
             bar = np.partition(values, -count)[-count]
             chosen.append(places[values > bar])
             count, places = count - len(chosen[-1]), places[values == bar]
-        kept = np.sort(np.concatenate([*chosen, places[:count]]))
-        return _Candidates(*(column[kept] for column in self))
+        kept = np.concatenate([*chosen, places])
+        return Candidates(*(column[kept] for column in self))
+
+    def in_order(self) -> Array:
+        """Return the flat positions, worst first."""
+        return np.asarray(self.position[np.lexsort((self.position, -self.error, -self.ratio))])
+
+
+NO_CANDIDATES = Candidates(np.empty(0), np.empty(0), np.empty(0, np.int64))
 
 
 class Ranking:
-    """The worst elements so far. Any thread may find candidates; they are added in order."""
+    """Finds candidates and merges them, on any thread. It skips what cannot be among the worst."""
 
     def __init__(self, count: int) -> None:
         self._count = count
-        self._held = _Candidates(np.empty(0), np.empty(0), np.empty(0, np.int64))
-        # The ratio and error to beat. An ignored element's are 0 and -1.
-        self._bar = (0.0, -1.0) if count else (np.inf, np.inf)
+        # The ratio, error and negated position to beat. An ignored element's error is -1.
+        self._bar = (0.0, -1.0, 0) if count else (np.inf, np.inf, 1)
 
     def expect(self, known: Judged) -> None:
         """Skip whatever ranks below all of these elements, of which there must be enough."""
-        ratio, error = _lowest(known.ratio, known.ranking_error)
-        self._bar = max(self._bar, (ratio, float(np.nextafter(error, -1))))
+        self._raise_bar(
+            Candidates(known.ratio, known.ranking_error, known.flat(np.arange(known.size)))
+        )
 
-    def candidates(self, start: int, block: Judged) -> _Candidates | None:
-        ratio, error = self._bar
-        least = min(ratio, _FLOAT32_RANGE) * (1 - SLACK) - _UNDERFLOW
+    def candidates(self, block: Judged) -> Candidates:
+        ratio, error, negated_position = self._bar
+        if error >= 0 and block.extent.start <= -negated_position:  # here an equal may win
+            error = float(np.nextafter(error, -1))
+        least = lowest_rough_ratio(ratio)
         if block.ratio_bound < least:
-            return None
+            return NO_CANDIDATES
         if ratio == 0 <= error:
             hopeful = block.rough_error > 0
         else:
             hopeful = block.rough_ratio >= least
             if ratio == np.inf:
-                hopeful &= block.rough_error >= min(error, _FLOAT32_RANGE) * (1 - SLACK)
-        at = np.flatnonzero(hopeful)
-        if not len(at):
-            return None
+                hopeful &= block.rough_error >= lowest_rough_error(error)
+        if not len(at := np.flatnonzero(hopeful)):
+            return NO_CANDIDATES
         part = block.part(at) if len(at) <= FEW * len(hopeful) else block
         worse = (part.ratio > ratio) | ((part.ratio == ratio) & (part.ranking_error > error))
         kept = np.flatnonzero(worse)
-        position = start + (kept if part is block else at[kept])
-        return _Candidates(part.ratio[kept], part.ranking_error[kept], position).best(self._count)
+        found = Candidates(part.ratio[kept], part.ranking_error[kept], part.flat(kept))
+        return self.merge(NO_CANDIDATES, found)
 
-    def add(self, found: _Candidates | None) -> None:
-        if found is None or not len(found.ratio):
-            return
-        joined = _Candidates(*map(np.concatenate, zip(self._held, found, strict=True)))
-        ratio, error, _ = self._held = joined.best(self._count)
-        if len(ratio) == self._count:
-            self._bar = max(self._bar, _lowest(ratio, error))
+    def merge(self, first: Candidates, second: Candidates) -> Candidates:
+        if not len(second.ratio):
+            return first
+        joined = Candidates(*map(np.concatenate, zip(first, second, strict=True))).best(self._count)
+        if len(joined.ratio) == self._count:
+            self._raise_bar(joined)
+        return joined
 
-    def positions(self) -> Array:
-        """Return the flat positions, worst first."""
-        ratio, error, position = self._held
-        return np.asarray(position[np.lexsort((-error, -ratio))])
-
-
-def _lowest(ratio: Array, error: Array) -> tuple[float, float]:
-    return float(ratio.min()), float(error[ratio == ratio.min()].min())
+    def _raise_bar(self, enough: Candidates) -> None:
+        lowest = enough.ratio == enough.ratio.min()
+        lowest &= enough.error == enough.error[lowest].min()
+        at = np.flatnonzero(lowest)[0]
+        bar = float(enough.ratio[at]), float(enough.error[at]), -int(enough.position[lowest].max())
+        self._bar = max(self._bar, bar)

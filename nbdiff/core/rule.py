@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from enum import IntEnum
 from functools import reduce
 
@@ -10,11 +11,11 @@ import numpy as np
 
 from nbdiff.core import exact
 from nbdiff.core.arithmetic import EXACT_INTEGERS, Array, BoolArray, FloatArray, count, modulus
-from nbdiff.core.blocks import Selection
 from nbdiff.core.elements import Elements
 from nbdiff.core.lazy import lazy
 from nbdiff.core.pair import Pair
 from nbdiff.core.screen import SLACK, Screen, screen
+from nbdiff.core.selected import Part, Selected
 from nbdiff.core.settings import Settings
 
 _CLOSE_CALL = 2.0**-48  # well above the few roundings that go into a ratio
@@ -40,16 +41,28 @@ class Mark(IntEnum):
 class Judged(Elements):
     """Elements under the given settings."""
 
-    def __init__(
-        self, pair: Pair, settings: Settings, selection: Selection, places: Array | None = None
-    ) -> None:
-        super().__init__(pair, selection, places)
+    def __init__(self, pair: Pair, settings: Settings, selected: Selected) -> None:
+        super().__init__(pair, selected)
         self.settings = settings
 
-    def part(self, places: Array) -> Judged:
+    def part(self, places: Array | slice) -> Judged:
         """Judge some of these elements by themselves."""
-        within = places if self._places is None else self._places[places]
-        return Judged(self.pair, self.settings, self.selection, within)
+        return Judged(self.pair, self.settings, Part(self.selected, places))
+
+    def parts(self, most: int) -> Iterator[Judged]:
+        """Runs of these elements, whose temporaries stay in the cache."""
+        if self.size <= most:
+            return iter([self])
+        return (self.part(slice(k, k + most)) for k in range(0, self.size, most))
+
+    @property
+    def is_plain(self) -> bool:
+        """Every element is judged, by its two values alone."""
+        return self.pair.is_plain and not self.settings.ignore
+
+    @property
+    def is_screened(self) -> bool:
+        return self._screen is not None
 
     @lazy
     def near_zero(self) -> BoolArray:
@@ -78,7 +91,7 @@ class Judged(Elements):
 
     @lazy
     def any_ignored(self) -> bool:
-        return self.ignored is not self.nowhere and bool(self.ignored.any())
+        return not self.is_plain and self.ignored is not self.nowhere and bool(self.ignored.any())
 
     @lazy
     def ratio(self) -> FloatArray:
@@ -108,11 +121,14 @@ class Judged(Elements):
         """The ratio to within ``SLACK`` and the range of float32; above 1 exactly as it is."""
         if self._screen is None:
             return self.ratio
-        _, ratio, _, doubtful = self._screen
+        ratio, doubtful = self._screen.ratio, self._screen.doubtful
+        counts_errors = self.pair.is_integers and self.pair.precision is None
         if (limit := self.settings.tolerance.ulp) == 0:
-            ratio[self.steps_apart == 0] = 0
+            ratio[(self._screen.error if counts_errors else self.steps_apart) == 0] = 0
         elif limit:
-            by_steps = self.steps_apart.astype(np.float32)
+            by_steps = (self._screen.error if counts_errors else self.steps_apart).astype(
+                np.float32
+            )
             np.minimum(ratio, np.divide(by_steps, limit, out=by_steps), out=ratio)
         if len(doubtful):
             settled = self.part(doubtful).ratio
@@ -122,15 +138,17 @@ class Judged(Elements):
         return ratio
 
     @lazy
+    def _screened_alone(self) -> Screen | None:
+        """The screen, if it has the last word on every element."""
+        found = self._screen
+        is_changed = self.settings.tolerance.ulp is not None or self.any_ignored
+        return None if found is None or is_changed or len(found.doubtful) else found
+
+    @lazy
     def ratio_bound(self) -> float:
-        """No rough ratio is higher."""
-        if (
-            self._screen is not None
-            and self.settings.tolerance.ulp is None
-            and not self.any_ignored
-        ):
-            return float(self.rough_ratio[self._screen.doubtful].max(initial=self._screen.highest))
-        return float(self.rough_ratio.max(initial=0))
+        """The highest rough ratio."""
+        found = self._screened_alone
+        return float(self.rough_ratio.max(initial=0)) if found is None else found.highest
 
     @lazy
     def rough_error(self) -> Array:
@@ -141,6 +159,8 @@ class Judged(Elements):
 
     @lazy
     def violates(self) -> BoolArray:
+        if self._screened_alone is not None and self._screened_alone.above is not None:
+            return self._screened_alone.above
         return np.asarray(self.rough_ratio > 1)
 
     @lazy

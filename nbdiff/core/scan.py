@@ -2,72 +2,30 @@
 
 from __future__ import annotations
 
+import operator
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from nbdiff.core import arithmetic
+from nbdiff.core import walk
 from nbdiff.core.arithmetic import Array
-from nbdiff.core.blocks import Index, Selection, at_positions, blocks, index_of, map_blocks, sample
+from nbdiff.core.blocks import Box, Index, Shape, ends, index_of, lengths, whole
 from nbdiff.core.lazy import lazy
 from nbdiff.core.pair import Pair
-from nbdiff.core.ranking import Ranking
+from nbdiff.core.ranking import NO_CANDIDATES, Ranking
 from nbdiff.core.rule import Judged
+from nbdiff.core.selected import Block, Scattered, Selected
 from nbdiff.core.settings import Settings
+from nbdiff.core.summary import Summarizer, Summary
 
 T = TypeVar("T")
-
-
-class Rank(NamedTuple):
-    """Compares greater for the worse element."""
-
-    ratio: float
-    error: float  # negative for an ignored element
-    negated_position: int
-
-
-@dataclass(frozen=True)
-class Summary:
-    violations: int = 0
-    ignored: int = 0
-    masked: int = 0
-    nan: int = 0
-    infinite: int = 0
-    max_abs_error: float = 0.0
-    worst: Rank = Rank(0.0, -1.0, 0)  # noqa: RUF009
-
-    @classmethod
-    def of(cls, start: int, block: Judged) -> Summary:
-        ratio, error = block.ratio, block.ranking_error
-        at = int(ratio.argmax())
-        if np.count_nonzero(tied := ratio == ratio[at]) > 1:
-            at = int(np.where(tied, error, -np.inf).argmax())
-        finite_error = error if block.all_finite else error[block.finite]
-        return cls(
-            violations=arithmetic.count(ratio > 1),
-            ignored=arithmetic.count(block.ignored),
-            masked=0 if block.all_finite else arithmetic.count(block.masked),
-            nan=0 if block.all_finite else arithmetic.count(block.nan),
-            infinite=0 if block.all_finite else arithmetic.count(block.infinite),
-            max_abs_error=float(finite_error.max(initial=0)),
-            worst=Rank(float(ratio[at]), float(error[at]), -(start + at)),
-        )
-
-    def merge(self, other: Summary) -> Summary:
-        return Summary(
-            violations=self.violations + other.violations,
-            ignored=self.ignored + other.ignored,
-            masked=self.masked + other.masked,
-            nan=self.nan + other.nan,
-            infinite=self.infinite + other.infinite,
-            max_abs_error=max(self.max_abs_error, other.max_abs_error),
-            worst=max(self.worst, other.worst),
-        )
+_CLASSES = ("near_zero", "boundary")  # which depend on the whole array
+_SUMMARY_BYTES = 16  # times the size of a block: what the summary takes of an array at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,32 +40,67 @@ class Scan:
         tolerance = replace(self.settings.tolerance, **limits)
         return Scan(self.pair, replace(self.settings, tolerance=tolerance))
 
-    def select(self, selection: Selection) -> Judged:
-        return Judged(self.pair, self.settings, selection)
+    def select(self, selected: Selected | None = None) -> Judged:
+        """By default, every element at once."""
+        shape = self.pair.shape
+        return Judged(self.pair, self.settings, selected or Block(shape, whole(shape)))
 
     def gather(self, positions: Array) -> Judged:
         """Judge the elements at these flat positions."""
-        return self.select(at_positions(positions, self.pair.shape))
+        return self.select(Scattered(self.pair.shape, positions))
 
     def sample(self, pick: Callable[[Judged], Array]) -> Array:
-        return sample(self.pair.shape, lambda selection: pick(self.select(selection)))
-
-    def map(self, work: Callable[[int, Judged], T], *, wide: bool = False) -> Iterator[T]:
-        """Yield ``work(flat start, block)`` for each block, in order."""
-        return map_blocks(
-            self.pair.shape, lambda start, block: work(start, self.select(block)), wide
+        """Join what ``pick`` finds in a small pair, or in a fixed sample of a large one."""
+        return self.pair.sample.of(
+            lambda selected: pick(self.select(selected)),
+            lambda step: self.map(lambda block: pick(block)[::step]),
         )
+
+    def fold(
+        self, work: Callable[[Judged], T], merge: Callable[[T, T], T], empty: T, **how: Any
+    ) -> T:
+        """Merge what ``work`` finds in each block. ``how`` is as for ``_walk``."""
+        return reduce(merge, self._walk(work, merge, **how), empty)
+
+    def map(self, work: Callable[[Judged], T], **how: Any) -> Iterator[T]:
+        """Yield what ``work`` finds in each block, in no set order."""
+        for found in self._walk(lambda block: [work(block)], operator.add, **how):
+            yield from found
+
+    def _walk(
+        self,
+        work: Callable[[Judged], T],
+        merge: Callable[[T, T], T],
+        *,
+        reads_classes: bool = True,
+        **job: Any,
+    ) -> Iterator[T]:
+        pair, settings, arrays = self.pair, self.settings, self.pair.arrays
+        in_memory = all(isinstance(array, np.ndarray) for array in arrays)
+        if pair.size > walk.BLOCK_SIZE or not in_memory:  # once, and before the threads start
+            needed = _CLASSES if reads_classes else settings.ignore
+            _ = (
+                "near_zero" in needed and self.near_zero,
+                "boundary" in needed and pair.before_rounding,
+            )
+        if not in_memory:  # or each task would carry the arrays
+            pair = pair.over([()] * len(arrays))
+
+        def on_block(stand_ins: Sequence[Any], block: Block) -> T:
+            return work(Judged(pair if in_memory else pair.over(stand_ins), settings, block))
+
+        return walk.walk(arrays, walk.Job(on_block, merge, **job))
 
     def collect(self, measure: Callable[[Judged], Array], dtype: DTypeLike) -> Array:
         """Return one measurement of every element, in the pair's shape."""
-        result = np.empty(self.pair.size, dtype)
-        for start, values in self.map(lambda start, block: (start, measure(block))):
-            result[start : start + len(values)] = values
-        return result.reshape(self.pair.shape)
+        parts = self.map(lambda block: (block.extent.box, measure(block)))
+        return assembled(self.pair.shape, parts, dtype)
 
     @lazy
     def summary(self) -> Summary:
-        return reduce(Summary.merge, self.map(Summary.of), Summary())
+        width = _SUMMARY_BYTES // max(x.itemsize for x in self.pair.arrays)
+        how = {"reads_classes": False, "in_any_order": True, "width": width}
+        return self.fold(Summarizer(), Summary.merge, Summary(), **how)
 
     @property
     def judged(self) -> int:
@@ -153,23 +146,28 @@ class Scan:
     def worst_positions(self, count: int) -> Array:
         """Return the flat positions of the worst elements that are not ignored, worst first."""
         ranking = Ranking(count)
-        for candidates in self.map(ranking.candidates):
-            ranking.add(candidates)
-        return ranking.positions()
+        return self.fold(ranking.candidates, ranking.merge, NO_CANDIDATES).in_order()
 
     def next_violation(self, position: int, step: int) -> int | None:
         """Return the first violation after a position, or for a negative step before it.
 
         The search wraps around the array.
         """
-        runs = list(blocks(self.pair.shape))[::step]
-        here = max((start, k) for k, (start, _) in enumerate(runs) if start <= max(position, 0))[1]
-        for visit, (start, selection) in enumerate(runs[here:] + runs[: here + 1]):
-            found = start + np.flatnonzero(self.select(selection).violates)[::step]
-            if not visit:
-                found = found[(found - position) * step > 0]
-            if len(found):
-                return int(found[0])
+        size, shape = self.pair.size, self.pair.shape
+
+        def distance(positions: Any) -> Any:
+            return ((positions - position) * step - 1) % size
+
+        def nearest(block: Judged) -> int:
+            return int(distance(block.flat(np.flatnonzero(block.violates))).min(initial=size))
+
+        def is_near(box: Box) -> bool:
+            first, last = ends(box, shape)
+            return first <= position <= last or min(distance(first), distance(last)) < reach
+
+        for reach in (walk.BLOCK_SIZE, 32 * walk.BLOCK_SIZE, size):  # most often it is close by
+            if (found := self.fold(nearest, min, size, wanted=is_near)) < min(reach, size):
+                return (position + (found + 1) * step) % size
         return None
 
     def count(self, marks: int) -> int:
@@ -178,4 +176,11 @@ class Scan:
 
     @lazy
     def counts(self) -> Counter[int]:
-        return sum(self.map(lambda _, block: block.counts), Counter[int]())
+        return self.fold(lambda block: block.counts, operator.add, Counter[int]())
+
+
+def assembled(shape: Shape, parts: Iterable[tuple[Box, Array]], dtype: DTypeLike) -> Array:
+    result = np.empty(shape, dtype)
+    for box, values in parts:
+        result[box] = values.reshape(lengths(box))
+    return result

@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbdiff.core.arithmetic import Array
+from nbdiff.core.arithmetic import Array, BoolArray, all_finite, count
 from nbdiff.core.elements import Elements
 from nbdiff.core.formats import format_of
+from nbdiff.core.pair import Pair
 from nbdiff.core.settings import Tolerance
 
 SLACK = 2.0**-20  # a screened ratio has had five roundings of 2**-24 each
+_LARGEST, _UNDERFLOW = 2.0**127, 2.0**-126  # beyond these, a rough ratio says nothing
+_FLOAT16_FIELDS, _FLOAT16_SCALE = ~0x70000000, np.float32(2.0**112)
 _SAFE = 2.0**-100, 2.0**100  # tolerances and allowances in here neither underflow nor overflow
 
 
@@ -21,14 +24,14 @@ class Screen(NamedTuple):
     ratio: Array  # of the error to rtol and atol
     highest: float  # ratio
     doubtful: Array  # places where it may be on the wrong side of 1, or far off
+    above: BoolArray | None = None  # clearly above 1, if that was looked for
 
 
 def screen(block: Elements, tolerance: Tolerance) -> Screen | None:
     """Return None unless every element is there, finite and held exactly by float32."""
-    pair, rtol, atol = block.pair, tolerance.rtol, tolerance.atol
-    plain = pair.uncertainty is None and pair.actual.mask is None and pair.expected.mask is None
+    rtol, atol = tolerance.rtol, tolerance.atol
     safe = (not rtol or _SAFE[0] < rtol <= 0.5) and (not atol or _SAFE[0] < atol < _SAFE[1])
-    if not (plain and safe and all(_fits(side.dtype) for side in block.stored)):
+    if not (safe and is_narrow(block.pair)):
         return None
     actual, expected = map(_as_float32, block.stored)
     error = actual - expected
@@ -45,28 +48,45 @@ def screen(block: Elements, tolerance: Tolerance) -> Screen | None:
         highest = np.fmax(ratio, 0, out=ratio).max()  # 0/0
     if underflowed is None and highest <= 1 - SLACK:
         return Screen(error, ratio, float(highest), np.empty(0, np.intp))
-    doubtful = ratio > 1 - SLACK
-    doubtful ^= ratio > 1 + SLACK
+    doubtful, above = ratio > 1 - SLACK, ratio > 1 + SLACK
+    if underflowed is None and count(doubtful) == count(above):
+        return Screen(error, ratio, float(highest), np.empty(0, np.intp), above)
+    doubtful ^= above
     if underflowed is not None:
         doubtful |= underflowed
-    return Screen(error, ratio, float(highest), np.flatnonzero(doubtful))
+    return Screen(error, ratio, float(highest), np.flatnonzero(doubtful), above)
+
+
+def is_narrow(pair: Pair) -> bool:
+    """Whether its finite blocks can be screened."""
+    sides = pair.actual, pair.expected
+    return pair.uncertainty is None and all(x.mask is None and _fits(x.values.dtype) for x in sides)
+
+
+def lowest_rough_ratio(ratio: float) -> float:
+    """An element whose rough ratio is under this has a lower ratio, rough or exact."""
+    return min(ratio, _LARGEST) * (1 - SLACK) - _UNDERFLOW
+
+
+def lowest_rough_error(error: float) -> float:
+    return min(error, _LARGEST) * (1 - SLACK)
 
 
 def _as_float32(values: Array) -> Array:
     """NumPy converts 16-bit floats one at a time, which takes longer than all the rest."""
     name = format_of(values.dtype).name if values.dtype.isnative else None
     if name == "bfloat16":
-        return np.asarray(
-            np.left_shift(values.view(np.uint16), 16, dtype=np.uint32).view(np.float32)
-        )
-    if name == "float16":
-        return np.asarray(_every_float16().take(values.view(np.uint16), mode="wrap"))
+        bits = values.view(np.uint16).astype(np.uint32)
+        return np.asarray(np.left_shift(bits, 16, out=bits).view(np.float32))
+    if name == "float16" and all_finite(values):
+        # With its sign and its other bits in float32's places, a value is 2**112 times too small.
+        bits = values.view(np.int16).astype(np.int32)
+        bits <<= 13
+        bits &= _FLOAT16_FIELDS
+        scaled = bits.view(np.float32)
+        if np.float32(2.0**-136) * _FLOAT16_SCALE:  # unless subnormals are flushed, as PyTorch can
+            return np.asarray(np.multiply(scaled, _FLOAT16_SCALE, out=scaled))
     return values.astype(np.float32, copy=False)
-
-
-@cache
-def _every_float16() -> Array:
-    return np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
 
 
 @cache

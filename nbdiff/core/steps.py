@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from nbdiff.core.arithmetic import Array, BoolArray, FloatArray, split, subtract
-from nbdiff.core.formats import NumberFormat
+from nbdiff.core.formats import NumberFormat, format_of
+
+_IEEE = ("float64", "float32", "float16", "bfloat16")
 
 
 def position(values: Array, grid: NumberFormat) -> Array:
@@ -17,6 +21,10 @@ def position(values: Array, grid: NumberFormat) -> Array:
         return np.rint(values) if values.dtype.kind == "f" else values
     binade, within = _locate(values, grid)
     return np.asarray(binade + np.rint(within).astype(np.int64))
+
+
+def counts_in_bits(dtype: np.dtype[Any]) -> bool:
+    return dtype.isnative and format_of(dtype).name in _IEEE
 
 
 def position_from_bits(stored: Array) -> Array:

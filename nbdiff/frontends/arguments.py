@@ -71,16 +71,18 @@ def run(
     single: dict[str, Any] = {
         name: only_array(x, paths[name]) if name in paths else x for name, x in sources.items()
     }
+    if isinstance(earlier, str | PurePath):
+        return open_case(earlier, **single, **options)
     return (compare if earlier is None else earlier.replace)(**single, **options)
 
 
-def _earlier(source: object, given: Mapping[str, Any]) -> Comparison | ComparisonSet:
-    """A comparison that stands in for the two sides."""
+def _earlier(
+    source: object, given: Mapping[str, Any]
+) -> Comparison | ComparisonSet | str | PurePath:
+    """A comparison or a case file that stands in for the two sides."""
     if source is None and given.get("last"):
         return caught.last()
-    if isinstance(source, str | PurePath):
-        return open_case(source)
-    if not isinstance(source, Comparison | ComparisonSet):
+    if not isinstance(source, Comparison | ComparisonSet | str | PurePath):
         raise InputError(f"{given['actual']} needs a partner. Give EXPECTED too, or a case file.")
     return source
 

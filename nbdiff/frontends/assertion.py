@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
+
+import numpy as np
 
 from nbdiff.comparison import Comparison, compare
 from nbdiff.comparison_set import ComparisonSet, Task, collect, plan
 from nbdiff.core.errors import InputError
-from nbdiff.options import Options
+from nbdiff.core.formats import format_of
+from nbdiff.core.glance import all_within
+from nbdiff.options import Options, checked, side_names, tolerance_for
 from nbdiff.sources.containers import is_container
 from nbdiff.sources.files import only_array
 from nbdiff.sources.matching import Rename, opened
+from nbdiff.sources.tensors import is_instance, to_numpy
 from nbdiff.views import text
 
 _WORST_SHOWN = 3
+_SMALL = 2**16  # elements
+_PLAIN_OPTIONS = {"rtol", "atol", "ulp", "etol", "preset", "equal_nan", "names"}
 _OF_ONE_PAIR = "order and rename need two collections of arrays. Leave them out."
 
 
@@ -34,6 +41,8 @@ def assert_close(
         InputError: If the arrays or options cannot be used, as when two shapes differ.
     """
     __tracebackhide__ = True
+    if order is None and rename is None and _passes_at_a_glance(actual, expected, options):
+        return
     first, second = opened(actual), opened(expected)
     result: Comparison | ComparisonSet
     if is_container(first) and is_container(second):
@@ -49,6 +58,27 @@ def assert_close(
         error = AssertionError(_message(result))
         error.comparison = result  # type: ignore[attr-defined]
         raise error
+
+
+def _passes_at_a_glance(actual: Any, expected: Any, options: Mapping[str, object]) -> bool:
+    """For small arrays, making a comparison takes several times as long as judging them."""
+    if not (options.keys() <= _PLAIN_OPTIONS and _is_small(actual) and _is_small(expected)):
+        return False
+    given = checked(options)
+    actual, expected = map(to_numpy, (actual, expected), side_names(given))
+    try:
+        formats = format_of(actual.dtype), format_of(expected.dtype)
+    except KeyError:
+        return False
+    return actual.shape == expected.shape and all_within(
+        actual, expected, tolerance_for(formats, given)
+    )
+
+
+def _is_small(value: Any) -> bool:
+    if is_instance(value, "torch", "Tensor"):
+        return not (value.is_quantized or value.is_nested) and 0 < value.numel() <= _SMALL
+    return type(value) is np.ndarray and 0 < value.size <= _SMALL
 
 
 def _one(found: Any, given: Any) -> Any:

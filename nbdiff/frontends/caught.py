@@ -13,7 +13,7 @@ import numpy as np
 
 from nbdiff.comparison import Comparison, restored
 from nbdiff.comparison_set import ComparisonSet
-from nbdiff.core.errors import InputError
+from nbdiff.core.errors import InputError, listing
 from nbdiff.core.origin import Origin
 from nbdiff.core.settings import Tolerance
 from nbdiff.frontends.disagreement import disagreements
@@ -47,7 +47,7 @@ class Call:
             return case
         library = _LIBRARIES[self.origin.assertion.partition(".")[0]]
         notes = disagreements(restored(case)._scan, self.own_test, library)
-        return case._replace(origin=replace(self.origin, notes=notes))
+        return case._replace(origin=replace(self.origin, notes=self.origin.notes + notes))
 
 
 def calls(error: BaseException) -> list[Call]:
@@ -66,12 +66,17 @@ def last() -> Comparison | ComparisonSet:
     if isinstance(result := getattr(error, "comparison", None), Comparison | ComparisonSet):
         return result
     if error is None or not (found := calls(error)):
-        what = "no cell has failed yet" if error is None else f"it was a {type(error).__name__}"
+        what = "no cell has failed yet" if error is None else f"it was {error!r:.60}"
         raise InputError(
             "--last needs the last error to come from assert_close of nbdiff or PyTorch, or from "
             f"an array assertion of NumPy or MXNet, but {what}. Run the failing cell again."
         )
-    return restored(found[0].noted(found[0].case()))
+    call = found[0]
+    if others := [other.item for other in found[1:] if other.item]:
+        call = replace(
+            call, origin=replace(call.origin, notes=(f"Also failed: {listing(others)}.",))
+        )
+    return restored(call.noted(call.case()))
 
 
 def _assertion_errors(error: BaseException | None, seen: set[int]) -> Iterator[AssertionError]:
@@ -165,19 +170,20 @@ def _of_torch(actual: Any, expected: Any, given: Variables) -> list[Call]:
     options = {"rtol": given["rtol"], "atol": given["atol"], "equal_nan": equal_nan}
 
     def call(item: str, sides: list[Any]) -> Call:
-        left, right = map(_as_torch_sees, sides)
+        def arguments() -> tuple[Any, Any, Mapping[str, Any]]:
+            return _as_torch_sees(sides[0]), _as_torch_sees(sides[1]), options
 
         def own_test(limits: Tolerance) -> Any:
-            first, second = (torch.as_tensor(x).detach().cpu().to_dense() for x in (left, right))
+            first, second = (torch.as_tensor(x).detach().cpu().to_dense() for x in arguments()[:2])
             dtype = torch.promote_types(first.dtype, second.dtype)
             passes = torch.isclose(
                 first.to(dtype), second.to(dtype), limits.rtol, limits.atol, equal_nan
             )
             return passes.numpy()
 
-        return Call(lambda: (left, right, options), item, own_test)
+        return Call(arguments, item, own_test)
 
-    items: dict[str, list[Any]] = {}
+    items: dict[tuple[str, ...], list[Any]] = {}
     for keys in [failure.id for failure in given.get("error_metas", ())] or [()]:
         sides, path = [actual, expected], []
         for key in keys:
@@ -185,14 +191,16 @@ def _of_torch(actual: Any, expected: Any, given: Variables) -> list[Call]:
                 break
             sides = [side[key] for side in sides]
             path.append(str(key))
-        items[".".join(path)] = sides
-    return [call(item, sides) for item, sides in items.items()]
+        items[tuple(path)] = sides
+    return [call(".".join(path), sides) for path, sides in items.items()]
 
 
 def _as_torch_sees(side: Any) -> Any:
-    """It judges Python numbers in 64 bits, and quantized tensors by their dequantized values."""
-    if isinstance(side, list | tuple | int | float | complex):
-        return np.asarray(side)
+    """It judges lone numbers in 64 bits, and quantized tensors by their dequantized values."""
+    if is_container(side):
+        raise InputError("the two collections differ in their lengths or keys, so no pair failed.")
+    if isinstance(side, list | tuple | int | float | complex | np.generic):
+        return np.asarray(np.asarray(side).tolist())
     return side.dequantize() if getattr(side, "is_quantized", False) else side
 
 

@@ -34,11 +34,12 @@ def disagreements(
     ):
         if differ.any():
             first = np.array([differ.argmax()])
+            ratio = scan.gather(first).ratio.item()
+            size = f", at {ratio_text(ratio)}x the allowance" if np.isfinite(ratio) else ""
             notes.append(
                 f"{library} and nbdiff disagree on {elements(count(differ))}: at the test's "
                 f"tolerance, {library}'s own arithmetic {theirs} what nbdiff {ours} in float64. "
-                f"The first is {index_of(first[0], scan.pair.shape)}, at "
-                f"{ratio_text(scan.gather(first).ratio.item())}x the allowance."
+                f"The first is {index_of(first[0], scan.pair.shape)}{size}."
             )
     if not fails.any():
         notes.append(

@@ -1,10 +1,11 @@
-"""Whatever is in memory, as an operand."""
+"""Any array-like as an operand."""
 
 from __future__ import annotations
 
 import sys
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -12,12 +13,12 @@ import numpy as np
 
 from nbdiff.core.arithmetic import EXACT_INTEGERS, Array
 from nbdiff.core.errors import InputError, listing
-from nbdiff.core.formats import FORMATS, NumberFormat
+from nbdiff.core.formats import NumberFormat, format_of
 from nbdiff.core.pair import Operand
 from nbdiff.sources import tensors
+from nbdiff.sources.streams import COPY_LIMIT, streamed
 from nbdiff.sources.tensors import is_mapping
 
-COPY_LIMIT = 8 * 2**20  # bytes; a larger array is only referred to
 SEQUENCES = (list, tuple, range, deque)
 _MAX_RANK = 64  # NumPy's
 _PLAIN = (int, float, complex, np.ndarray, np.generic)
@@ -77,6 +78,8 @@ def _operand(value: Any, name: str) -> Operand:
             return frames.from_pandas(value, name)
         if frames.is_xarray(value):
             return replace(_operand(value.data, name), labels=frames.labels_of(value))
+    if stream := streamed(value, name):
+        return Operand(stream[0], _format(stream[0], value, name), mask=stream[1])
     array = _as_array(value, name)
     mask = np.ma.getmask(array) if isinstance(array, np.ma.MaskedArray) else np.ma.nomask
     values = np.asarray(array)
@@ -158,8 +161,8 @@ def leaves(value: object, name: str, depth: int = 0) -> Iterator[Any]:
 
 def _format(values: Array, original: object, name: str) -> NumberFormat:
     dtype = values.dtype
-    if dtype.name in FORMATS:
-        return FORMATS[dtype.name]
+    with suppress(KeyError):
+        return format_of(dtype)
     if dtype.kind in "fc":
         problem = (
             f"is long double ({dtype.name}), which nbdiff cannot compare exactly. "
@@ -183,7 +186,9 @@ def _format(values: Array, original: object, name: str) -> NumberFormat:
     raise InputError(f"{name} {problem}.")
 
 
-def _snapshot(values: Array) -> Array:
+def _snapshot(values: Any) -> Any:
+    if not isinstance(values, np.ndarray):
+        return values
     kept = values.copy() if values.nbytes <= COPY_LIMIT else values.view()
     kept.flags.writeable = False
     return kept

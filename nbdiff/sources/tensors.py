@@ -132,6 +132,7 @@ _ADAPTERS: tuple[tuple[str, str, Callable[[Any, str], Array]], ...] = (
     ("jax.experimental.sparse", "JAXSparse", _densified("todense")),
     ("tensorflow", "SparseTensor", _from_tensorflow_sparse),
     ("tensorflow", "IndexedSlices", _from_indexed_slices),
+    ("dask.array", "Array", lambda array, name: to_numpy(array.compute(), name)),
     ("cupy", "ndarray", lambda array, _: np.asarray(array.get())),
     ("cupyx.scipy.sparse", "spmatrix", _densified("toarray")),
     ("mxnet.ndarray", "NDArray", _from_mxnet),

@@ -177,7 +177,7 @@ class Charts:
             usable = values[(values > 0) & (values < np.inf)]
             return usable.min(initial=np.inf), usable.max(initial=0)
 
-        def work(_: int, block: Judged) -> list[tuple[float, float]]:
+        def work(block: Judged) -> list[tuple[float, float]]:
             columns: list[Any] = [MEASURES[measure](block) for measure in measures]
             if not block.all_finite or block.excluded.any():
                 columns = [np.where(block.finite & ~block.excluded, x, 0) for x in columns]

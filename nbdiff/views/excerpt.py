@@ -5,33 +5,48 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from nbdiff.core import walk
 from nbdiff.core.arithmetic import Array
-from nbdiff.core.ranking import Ranking
+from nbdiff.core.blocks import Box, ends
+from nbdiff.core.cluster import is_dask
+from nbdiff.core.ranking import NO_CANDIDATES, Candidates, Ranking
 from nbdiff.core.rule import Judged
 from nbdiff.core.scan import Scan
+from nbdiff.core.screen import is_narrow
 from nbdiff.core.settings import Settings
 from nbdiff.views import controls, scene
 from nbdiff.views.metrics import Metric
 from nbdiff.views.plane import Grid
-from nbdiff.views.pooling import Pool
+from nbdiff.views.pooling import Patch, Pool
 
-_REMEMBERED_BYTES = 2**26  # of classes, at one bit each: some 200 million elements
+_REMEMBERED_BYTES = 2**24  # of each class, at one bit for an element: 134 million of them
+_WIDE = 4  # blocks at a time, where the float32 screen does all the work
+_Classes = dict[
+    str, tuple[object, dict[tuple[int, int], Array]]
+]  # a threshold, and each block's members
+
+
+class _Found(NamedTuple):
+    counts: Counter[int]
+    worst: Candidates
+    patches: list[Patch | None]
 
 
 @dataclass
 class Excerpt:
     scan: Scan
     counts: Counter[int]
-    pools: Sequence[Pool]
+    pools: Sequence[tuple[Pool, Patch]]
     wanted: list[Array]  # positions, beside the worst of each cell
 
     @property
     def positions(self) -> Array:
-        joined = np.concatenate([*self.wanted, *(pool.position.ravel() for pool in self.pools)])
+        shown = (pool.positions(patch.keys).ravel() for pool, patch in self.pools)
+        joined = np.concatenate([*self.wanted, *shown])
         joined.sort()
         return joined[np.diff(joined, prepend=-1) > 0]  # drops repeats, and the -1 of empty cells
 
@@ -40,11 +55,11 @@ class Excerpt:
         positions = self.positions
         columns = scene.columns_of(self.scan.gather(positions))
         columns["positions"] = positions.astype("<u4" if self.scan.pair.size <= 2**32 else "<f8")
-        columns |= {f"shared{k}": pool.shared.ravel() for k, pool in enumerate(self.pools)}
+        columns |= {f"shared{k}": patch.shared.ravel() for k, (_, patch) in enumerate(self.pools)}
         described = {
             "settings": controls.values(self.scan),
             "counts": {str(marks): count for marks, count in self.counts.items()},
-            "layouts": [asdict(pool.grid) for pool in self.pools],
+            "layouts": [asdict(pool.grid) for pool, _ in self.pools],
         }
         return described, columns
 
@@ -56,7 +71,7 @@ class Surveyor:
         self._worst_count = worst
         self._settings: Settings | None = None
         self._counts, self._worst = Counter[int](), np.empty(0, np.int64)
-        self._classes: dict[str, tuple[object, dict[int, Array]]] = {}
+        self._classes: _Classes = {}
 
     def survey(self, scan: Scan, pictures: Sequence[tuple[Grid, Metric]]) -> Excerpt:
         """Count, rank and pool in one pass. Under the last settings, read only what is shown."""
@@ -71,29 +86,50 @@ class Surveyor:
             if self._classes.get(name, (None,))[0] != threshold:
                 self._classes[name] = threshold, {}
 
-        def work(start: int, block: Judged) -> tuple[Counter[int], Any] | None:
-            showing = [pool for pool in pools if pool.shows(block)]
-            if recount or showing:
-                self._recall_classes(start, block)
-            for pool in showing:
-                pool.add(start, block)
-            return (block.counts, ranking.candidates(start, block)) if recount else None
+        # What a worker in another process found would be lost with it.
+        classes = {} if any(map(is_dask, scan.pair.arrays)) else self._classes
 
-        counts = Counter[int]()
-        for found, candidates in filter(None, scan.map(work, wide=True)):
-            counts.update(found)
-            ranking.add(candidates)
+        def work(block: Judged) -> _Found:
+            _recall(classes, block)
+            patches = [pool.patch(block) for pool in pools]
+            if not recount:
+                return _Found(Counter(), NO_CANDIDATES, patches)
+            return _Found(block.counts, ranking.candidates(block), patches)
+
+        def merge(first: _Found, second: _Found) -> _Found:
+            return _Found(
+                first.counts + second.counts,
+                ranking.merge(first.worst, second.worst),
+                list(map(Pool.merge, pools, first.patches, second.patches)),
+            )
+
+        def is_wanted(box: Box) -> bool:
+            return recount or any(pool.shows(box) for pool in pools)
+
+        nothing = _Found(Counter(), NO_CANDIDATES, [None] * len(pools))
+        is_light = len(pools) == 1 and pictures[0][1].pools_by_ratio and is_narrow(scan.pair)
+        found = scan.fold(work, merge, nothing, width=_WIDE if is_light else 1, wanted=is_wanted)
         if recount:
-            self._settings, self._counts, self._worst = scan.settings, counts, ranking.positions()
-        return Excerpt(scan, self._counts, pools, [self._worst])
+            self._settings, self._counts = scan.settings, found.counts
+            self._worst = found.worst.in_order()
+        patches = zip(pools, map(Pool.whole, pools, found.patches), strict=True)
+        return Excerpt(scan, self._counts, list(patches), [self._worst])
 
-    def _recall_classes(self, start: int, block: Judged) -> None:
-        """Finding the classes takes longer than judging the tolerance, above all with ties."""
-        length = len(block.nowhere)
-        for name, (_, by_block) in self._classes.items():
-            if (packed := by_block.get(start)) is not None:
-                flags = np.unpackbits(packed, count=length).view(bool) if len(packed) else None
-                setattr(block, name, block.nowhere if flags is None else flags)
-            elif len(self._classes) * start < 8 * _REMEMBERED_BYTES:
-                flags = getattr(block, name)
-                by_block[start] = np.packbits(flags if flags.any() else flags[:0])
+
+def _recall(classes: _Classes, block: Judged) -> None:
+    """Finding the classes takes longer than judging the tolerance, above all with ties."""
+    key = ends(block.extent.box, block.pair.shape)
+    unknown: dict[str, list[Array]] = {k: [] for k, (_, x) in classes.items() if key not in x}
+    for part in block.parts(walk.BLOCK_SIZE) if unknown else ():  # for less memory
+        for name, found in unknown.items():
+            found.append(getattr(part, name))
+    for name, (_, by_block) in classes.items():
+        if name in unknown:
+            flags = np.concatenate(unknown[name])
+            packed = np.packbits(flags if flags.any() else flags[:0])
+            if len(by_block) * len(packed) < _REMEMBERED_BYTES:
+                by_block[key] = packed
+        else:
+            packed = by_block[key]
+        flags = np.unpackbits(packed, count=block.size).view(bool) if len(packed) else block.nowhere
+        setattr(block, name, flags)

@@ -5,11 +5,12 @@ from __future__ import annotations
 import threading
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from nbdiff.core.arithmetic import Array
-from nbdiff.core.blocks import spans
+from nbdiff.core.blocks import Box, spans
 from nbdiff.core.rule import Judged, Mark
 from nbdiff.core.scan import Scan
 from nbdiff.views.metrics import Metric
@@ -18,6 +19,7 @@ from nbdiff.views.plane import Grid
 NO_VIOLATION = 0xFF
 _ABOVE_INFINITY = np.uint64(2**63)
 _PAIR = np.dtype([("from_end", "<u4"), ("severity", "<f4")])  # sorts as one 64-bit integer
+_BUFFERS = threading.local()
 _Reach = tuple[slice, slice]
 
 
@@ -30,8 +32,16 @@ class Cells:
     marks: Array
 
 
+class Patch(NamedTuple):
+    """The cells that some blocks reach."""
+
+    cells: _Reach
+    keys: Array
+    shared: Array  # the marks that all of a cell's violations have
+
+
 class Pool:
-    """Takes blocks in any order, from any thread.
+    """Turns blocks into patches, and merges those in any order.
 
     Each element gets one sortable key: the high bits of its severity, then its position counted
     from the end. A plain maximum then finds a cell's worst element, and says where it is. Among
@@ -41,37 +51,53 @@ class Pool:
     def __init__(self, grid: Grid, metric: Metric, size: int) -> None:
         self.grid, self._metric = grid, metric
         self._mask = np.uint64(2 ** size.bit_length() - 1)  # the bits of the position
-        self._keys = np.zeros(grid.shape, np.uint64)
-        self.shared = np.full(grid.shape, NO_VIOLATION, np.uint8)  # by all of a cell's violations
-        self._lock, self._buffers = threading.Lock(), threading.local()
 
-    def add(self, start: int, block: Judged) -> None:
-        """Take a block that it ``shows``."""
-        covered = spans(block.selection, self.grid.plane.shape)
+    def patch(self, block: Judged) -> Patch | None:
+        if not self.shows(block.extent.box):
+            return None
+        covered = spans(block.extent.box)
         cells, keys = self._highest_keys(block, covered)
-        keys = np.where(keys, keys - np.uint64(start), keys)
-        with self._lock:
-            np.maximum(self._keys[cells], keys, out=self._keys[cells])
-        if block.counts[Mark.VIOLATION]:
-            marks = block.violates.view(np.uint8) - np.uint8(1)  # all ones where it passes
-            for mark, flags in block.classes.items():
-                if mark != Mark.VIOLATION and block.counts[mark | Mark.VIOLATION]:
-                    marks |= flags.view(np.uint8) * np.uint8(mark)
-            shared = self._fold(np.bitwise_and, marks, covered, NO_VIOLATION)[1]
-            with self._lock:
-                self.shared[cells] &= shared | np.uint8(Mark.VIOLATION)
+        places = self.positions(keys).clip(0)
+        keys = np.where(keys, keys - (block.flat(places) - places).view(np.uint64), keys)
+        if not block.counts[Mark.VIOLATION]:
+            return Patch(cells, keys, np.full(keys.shape, NO_VIOLATION, np.uint8))
+        marks = block.violates.view(np.uint8) - np.uint8(1)  # all ones where it passes
+        for mark, flags in block.classes.items():
+            if mark != Mark.VIOLATION and block.counts[mark | Mark.VIOLATION]:
+                marks |= flags.view(np.uint8) * np.uint8(mark)
+        shared = self._fold(np.bitwise_and, marks, covered, NO_VIOLATION)[1]
+        return Patch(cells, keys, shared | np.uint8(Mark.VIOLATION))
 
-    @property
-    def position(self) -> Array:
-        return np.where(self._keys, (~self._keys & self._mask).view(np.int64), -1)
+    def merge(self, first: Patch | None, second: Patch | None) -> Patch | None:
+        """It may write into ``first``. Doing so twice does no harm."""
+        if first is None or second is None:
+            return first or second
+        joint = self.whole(first)
+        np.maximum(joint.keys[second.cells], second.keys, out=joint.keys[second.cells])
+        joint.shared[second.cells] &= second.shared
+        return joint
+
+    def whole(self, patch: Patch | None) -> Patch:
+        """The same, over the whole grid."""
+        shape = self.grid.shape
+        if patch and patch.keys.shape == shape and all(x.flags.writeable for x in patch[1:]):
+            return patch
+        keys, shared = np.zeros(shape, np.uint64), np.full(shape, NO_VIOLATION, np.uint8)
+        if patch:
+            keys[patch.cells], shared[patch.cells] = patch.keys, patch.shared
+        return Patch(np.s_[:, :], keys, shared)
+
+    def positions(self, keys: Array) -> Array:
+        """-1 for an empty cell."""
+        return np.where(keys, (~keys & self._mask).view(np.int64), -1)
 
     def _highest_keys(self, block: Judged, covered: list[range]) -> tuple[_Reach, Array]:
-        """With positions that count from the start of the block."""
+        """With places in the block for positions."""
         severity = self._metric.severity(block)
         highest = block.ratio_bound if self._metric.pools_by_ratio else severity.max()
         if severity.itemsize == 4 and highest < np.inf and not block.any_ignored:
             # Writing a float32 beside its offset is a third of the work of making a key.
-            pairs = self._pairs(len(severity))
+            pairs = _pairs(len(severity))
             pairs["severity"] = severity
             cells, found = self._fold(np.maximum, pairs.view("<u8"), covered, 0)
             best = np.ascontiguousarray(found, "<u8").view(_PAIR)
@@ -93,16 +119,9 @@ class Pool:
         bits -= offsets
         return bits
 
-    def _pairs(self, length: int) -> Array:
-        """A buffer of this thread's, with the offsets filled in."""
-        if len(getattr(self._buffers, "pairs", ())) < length:
-            self._buffers.pairs = np.empty(length, _PAIR)
-            self._buffers.pairs["from_end"] = ~_offsets(length)
-        return np.asarray(self._buffers.pairs[:length])
-
-    def shows(self, block: Judged) -> bool:
+    def shows(self, box: Box) -> bool:
         plane, region = self.grid.plane, self.grid.region
-        covered = spans(block.selection, plane.shape)
+        covered = spans(box)
         if any(
             at is not None and at not in span for at, span in zip(plane.at, covered, strict=True)
         ):
@@ -148,8 +167,9 @@ class Pool:
 
 def pool(scan: Scan, grid: Grid, metric: Metric) -> Cells:
     pooled = Pool(grid, metric, scan.pair.size)
-    list(scan.map(lambda start, block: pooled.add(start, block) if pooled.shows(block) else None))
-    position, shared = pooled.position, pooled.shared
+    found = scan.fold(pooled.patch, pooled.merge, None, wanted=pooled.shows)
+    _, keys, shared = pooled.whole(found)
+    position = pooled.positions(keys)
     # A highlight covers a violating cell only if it explains every violation there.
     own = scan.gather(position.clip(0).ravel()).marks.reshape(grid.shape)
     marks = np.where(shared == NO_VIOLATION, own, shared | (own & np.uint8(Mark.NONFINITE)))
@@ -159,6 +179,14 @@ def pool(scan: Scan, grid: Grid, metric: Metric) -> Cells:
 def _bits(values: Array) -> Array:
     """Those of a float sort as it does, if it is not negative."""
     return values.astype(np.float64).view(np.uint64)
+
+
+def _pairs(length: int) -> Array:
+    """A buffer of this thread's, with the offsets filled in."""
+    if len(getattr(_BUFFERS, "pairs", ())) < length:
+        _BUFFERS.pairs = np.empty(length, _PAIR)
+        _BUFFERS.pairs["from_end"] = ~_offsets(length)
+    return np.asarray(_BUFFERS.pairs[:length])
 
 
 @lru_cache(2)

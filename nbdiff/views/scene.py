@@ -14,7 +14,7 @@ from nbdiff.core.estimate import REASONS
 from nbdiff.core.formats import format_of
 from nbdiff.core.pair import Pair
 from nbdiff.core.rule import Judged
-from nbdiff.core.scan import Scan
+from nbdiff.core.scan import Scan, assembled
 from nbdiff.views import assertions, axes, bits, controls, metrics, palette, steps, tables, text
 from nbdiff.views.charts import Charts
 from nbdiff.views.plane import Plane
@@ -95,12 +95,18 @@ def diagnosis(scan: Scan) -> dict[str, Any]:
 
 def columns(scan: Scan) -> dict[str, Array]:
     """Everything per element that no slider changes: flat, and unrounded."""
-    measured = list(scan.map(lambda _, block: _measure(block)))
-    return _joined(measured or [_measure(scan.select(()))])
+    if not (parts := list(scan.map(lambda block: (block.extent.box, _measure(block))))):
+        return columns_of(scan.select())
+
+    def column(name: str) -> Array:
+        dtype = np.result_type(*{part[name].dtype for _, part in parts})
+        return assembled(scan.pair.shape, ((box, x[name]) for box, x in parts), dtype).ravel()
+
+    return {name: _portable(column(name)) for name in parts[0][1]}
 
 
 def columns_of(elements: Judged) -> dict[str, Array]:
-    return _joined([_measure(elements)])
+    return {name: _portable(values) for name, values in _measure(elements).items()}
 
 
 def chart_counts(charts: Charts, scan: Scan, panel: str) -> list[Any]:
@@ -140,9 +146,9 @@ def _measure(block: Judged) -> dict[str, Any]:
     return found
 
 
-def _joined(parts: list[dict[str, Array]]) -> dict[str, Array]:
-    joined = {name: _compact(np.concatenate([part[name] for part in parts])) for name in parts[0]}
-    return {name: x.astype(x.dtype.newbyteorder("<"), copy=False) for name, x in joined.items()}
+def _portable(values: Array) -> Array:
+    compact = _compact(values)
+    return np.ascontiguousarray(compact, compact.dtype.newbyteorder("<"))
 
 
 def _source_of_unrounded(pair: Pair) -> str | None:

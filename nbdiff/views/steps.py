@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from nbdiff.core.blocks import at_positions, read
 from nbdiff.core.errors import InputError
 from nbdiff.core.estimate import REASONS
 from nbdiff.core.scan import Scan
@@ -17,10 +16,11 @@ _PREPARED = 5  # of the worst elements, and of those not checked; each takes abo
 
 def curve(scan: Scan, position: int) -> dict[str, Any]:
     """Calls the function again. ``static/steps.js`` and ``figure/steps.py`` paint it."""
-    pair, estimate = scan.pair, scan.pair.estimate
+    estimate = scan.pair.estimate
     if estimate is None or estimate.rungs is None:
         raise InputError("only a result of check_gradient has steps, until it is saved or pickled.")
-    backward = float(read(pair.expected.values, at_positions(np.array([position]), pair.shape))[0])
+    element = scan.gather(np.array([position]))
+    backward = float(element.expected[0])
     rungs = [
         {
             "step": x.step,
@@ -37,7 +37,7 @@ def curve(scan: Scan, position: int) -> dict[str, Any]:
         words = f"Not checked ({REASONS[reason]}): no step gives a good estimate."
     elif used is None:
         words = "It was left out, or its backward value is not finite."
-    elif scan.gather(np.array([position])).violates.item():
+    elif element.violates.item():
         words = (
             "No step removes the error, and the best ones rule it out: the backward pass is off."
         )

@@ -10,6 +10,7 @@ import ipywidgets as widgets
 import traitlets
 from IPython.display import display
 
+from nbdiff.core.progress import without_progress
 from nbdiff.core.scan import Scan
 from nbdiff.views import assets, controls, figure, origin, text
 from nbdiff.views.server import Answer, Server
@@ -164,7 +165,8 @@ def reply_with(answer: Callable[[dict[str, Any]], Answer]) -> Callable[..., None
         reply: dict[str, Any] = {"id": request["id"]}
         buffers: list[Any] = []
         try:
-            found, columns = answer(request)
+            with without_progress():  # a request has no cell to show it in
+                found, columns = answer(request)
             reply |= found | {"columns": [[name, x.dtype.name] for name, x in columns.items()]}
             buffers = [column.data for column in columns.values()]
         except Exception as error:

@@ -31,7 +31,7 @@ def inconclusive(estimate: Estimate) -> Clue:
 
 def unchecked_nan(scan: Scan) -> Clue | None:
     """It does not fail, as nothing is known there, but it would spoil any training."""
-    found = sum(scan.map(lambda _, block: count(np.isnan(block.expected) & (block.reasons > 0))))
+    found = sum(scan.map(lambda block: count(np.isnan(block.expected) & (block.reasons > 0))))
     evidence = f"the backward pass is NaN in {elements(found)} that could not be checked."
     return Clue("warning", "nonfinite", evidence, "Look for 0 * inf or 0 / 0.") if found else None
 

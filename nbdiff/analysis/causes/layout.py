@@ -12,7 +12,8 @@ import numpy as np
 from nbdiff.analysis.findings import Clue, number
 from nbdiff.analysis.study import OUTLIER, Study, median, rms
 from nbdiff.core.arithmetic import Array, count, widen
-from nbdiff.core.blocks import Shape, at_positions, read
+from nbdiff.core.blocks import Shape, at_positions
+from nbdiff.core.selected import Scattered
 
 # From flat positions in expected to those in actual; negative where a shift brings nothing in.
 Move = Callable[[Array], Array]
@@ -35,11 +36,12 @@ def layout(study: Study) -> Clue | None:
     probes = study.positions[wrong][random.integers(count(wrong), size=_PROBES)]
     others = study.positions[study.active]
     others = random.choice(others, _CONFIRMATIONS) if len(others) > _CONFIRMATIONS else others
-    before = _errors(study, others, lambda at: at)
-    for description, code, move in _moves(study.pair.shape):
-        if np.mean(_errors(study, probes, move) > bar) >= 0.25:
+    moves = list(_moves(study.pair.shape))
+    probed = _errors(study, probes, [move for *_, move in moves])
+    for (description, code, move), errors in zip(moves, probed, strict=True):
+        if np.mean(errors > bar) >= 0.25:
             continue
-        after = _errors(study, others, move)
+        before, after = _errors(study, others, [lambda at: at, move])
         if np.mean(after > bar) * _GAIN <= np.mean(before > bar) and rms(after) * _GAIN <= rms(
             before
         ):
@@ -59,17 +61,22 @@ def _shuffled(study: Study) -> Clue | None:
 
 
 @np.errstate(all="ignore")
-def _errors(study: Study, positions: Array, move: Move) -> Array:
-    pair, source = study.pair, move(positions)
-    kept = source >= 0
-    if count(kept) < max(2, len(positions) / 2):
-        return np.array([np.inf])
+def _errors(study: Study, positions: Array, moves: list[Move]) -> list[Array]:
+    """Those under each move. All are read at once, since each reading may be a pass over a file."""
+    pair = study.pair
+    sources = np.array([move(positions) for move in moves], np.int64).reshape(-1, len(positions))
     actual, expected = (
-        widen(read(side.values, at_positions(at[kept], pair.shape))) / study.unit
-        for side, at in ((pair.actual, source), (pair.expected, positions))
+        widen(Scattered(pair.shape, at).read(side.values)) / study.unit
+        for side, at in ((pair.actual, sources.clip(0).ravel()), (pair.expected, positions))
     )
-    errors = np.abs(actual - expected)
-    return np.asarray(errors[np.isfinite(errors)] if np.isfinite(errors).any() else [np.inf])
+    found = []
+    for errors, kept in zip(
+        np.abs(actual.reshape(sources.shape) - expected), sources >= 0, strict=True
+    ):
+        usable = errors[kept & np.isfinite(errors)]
+        is_enough = count(kept) >= max(2, len(positions) / 2) and len(usable)
+        found.append(usable if is_enough else np.array([np.inf]))
+    return found
 
 
 def _moves(shape: Shape) -> Iterator[tuple[str, str, Move]]:

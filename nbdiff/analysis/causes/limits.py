@@ -19,18 +19,18 @@ def nonfinite(scan: Scan) -> Clue | None:
     if not (scan.summary.nan or scan.summary.infinite or scan.summary.masked):
         return None
 
-    def work(start: int, block: Judged) -> tuple[list[int], Array]:
+    def work(block: Judged) -> tuple[list[int], Array]:
         failing = block.violates & ~block.finite
         bad_actual, bad_expected = ~np.isfinite(block.actual), ~np.isfinite(block.expected)
         lone = failing & ~block.masked & ~block.both_nan
         kinds = lone & bad_actual, lone & bad_expected & ~bad_actual, failing & block.masked
         counts = [count(x) for x in (*kinds, failing & block.both_nan)]
-        return counts, start + np.flatnonzero(failing & ~block.both_nan)[:1]
+        return counts, block.flat(np.flatnonzero(failing & ~block.both_nan)[:1])
 
     counts, firsts = zip(*scan.map(work), strict=True)
     in_actual, in_expected, masked, both = np.sum(counts, axis=0).tolist()
     scope = Scope(marks=Mark.VIOLATION | Mark.NONFINITE)
-    if not (first := np.concatenate(firsts)[:1].tolist()):
+    if not (first := np.sort(np.concatenate(firsts))[:1].tolist()):
         evidence = f"both sides are NaN in {elements(both)}, and NaN does not equal NaN here."
         step = (
             "If NaN is the right answer there, give equal_nan=True; if not, both sides are wrong."
@@ -62,7 +62,8 @@ def saturation(study: Study) -> Clue | None:
             continue
         bounds = np.unique(held[clipped]) * study.unit
         # Every array has a largest value. A clip shows in several that share it, or a round one.
-        shared = count(clipped) > len(bounds) or all(map(_is_round, bounds))
+        all_are_round = all(map(_is_round, held[inside][:8] * study.unit))
+        shared = count(clipped) > len(bounds) or (all(map(_is_round, bounds)) and not all_are_round)
         beside = np.abs(study.error) / (np.abs(held) + study.typical + 1e-150)
         stands_out = median(beside[clipped]) > OUTLIER * np.quantile(thinned(beside[inside]), 0.9)
         # Other errors at the same value would as often point inward.

@@ -12,6 +12,7 @@ from nbdiff.core.arithmetic import BoolArray, count
 from nbdiff.core.rule import Mark
 
 _ENOUGH = 32  # with fewer errors, a factor or an offset as large as they are would go unseen
+_DWARFS = 1e4  # times the values; beyond this, a percentage says nothing
 _ASK_BASELINE = "Give baseline=, a trusted result in the same precision."
 _ONE_STEP = Scope(marks=Mark.VIOLATION | Mark.BOUNDARY)
 
@@ -20,6 +21,9 @@ def too_large(study: Study, among: BoolArray) -> Clue | None:
     size = study.relative(study.error, among)
     times = _times_baseline(study, among)
     evidence = f"the error is {percent(size)} of the size of the values"
+    if size > _DWARFS:
+        largest = number(np.abs(study.error[among]).max() * study.unit, 2)
+        evidence = f"the error reaches {largest} where next to nothing is expected"
     if times is not None:
         # FlashAttention's tests allow twice a baseline's error.
         if times <= 2 or rms((study.error / study.floor)[among]) <= 1:
@@ -63,7 +67,7 @@ def ties(study: Study) -> Clue | None:
     assert distances is not None
     furthest = number(float(distances[study.block.violates].max(initial=0)), 2)
     if violations == 1:
-        before = study.block.read(study.pair.before_rounding)[study.block.violates][0]  # type: ignore[arg-type]
+        before = study.block.read(study.pair.before_rounding)[study.block.violates][0]
         evidence = (
             f"it is one step off, and lies on a rounding tie (unrounded {float(before):.9g})."
         )
@@ -112,7 +116,7 @@ def float_noise(study: Study) -> Clue:
     repeats = not study.coarse and study.variety < min(count(study.active) / 8, 8 * _ENOUGH)
     if not own and (study.variety < _ENOUGH or repeats) and not _vouched_for(study):
         evidence = (
-            f"{bits}, but {study.variety} different values cannot show whether that is "
+            f"{bits}, but so few different values cannot show whether that is "
             "rounding or a bug."
         )
         step = "Compare more values, or give baseline=, a trusted result in the same precision."

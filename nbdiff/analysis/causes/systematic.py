@@ -70,11 +70,11 @@ def _scale(study: Study, fitter: Fitter) -> Iterator[_Candidate]:
     clear, suspect = (unit / 2, unit / 4) if study.coarse else (_FEW_ROUNDINGS * unit,) * 2
     if abs(slope) <= suspect or fit.share < 0.01:
         return
-    spread = (
-        rms((study.error - fit.predicted)[fitter.among])
-        / (study.rms or 1e-150)
-        / math.sqrt(fitter.count)
-    )
+    left = rms((study.error - fit.predicted)[fitter.among])
+    # Beside a far larger expected, any actual is "0 times expected" and a small remainder.
+    if abs(1 + slope) < 0.5 and left > max(rms(study.actual[fitter.among]) / 2, 1e-12 * study.rms):
+        return
+    spread = left / (study.rms or 1e-150) / math.sqrt(fitter.count)
     name = name_of(
         1 + slope, min(4 * spread + 2 * min(unit, 2.0**-22), abs(slope) / 4), study.pair.shape
     )

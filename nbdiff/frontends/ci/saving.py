@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 import time
@@ -9,16 +10,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from nbdiff.analysis.explanation import explain
 from nbdiff.comparison import restored
 from nbdiff.core.errors import InputError, describe_error
+from nbdiff.core.pair import Operand
 from nbdiff.core.scan import Scan
 from nbdiff.frontends.caught import calls
 from nbdiff.frontends.ci import context
 from nbdiff.frontends.ci.records import Record
 from nbdiff.sources import cases
+from nbdiff.sources.tensors import is_instance
 from nbdiff.views import text
 from nbdiff.views.origin import listed
 
@@ -42,19 +45,21 @@ def save(
         origin = replace(call.origin, test=item.nodeid, time=now, seeds=seeds, versions=versions)
         call = replace(call, origin=origin)
         try:
-            case = call.case()
-            size = sum(operand.values.nbytes for operand in case.arrays.values())
-            with suppress(InputError):  # arrays of different shapes are worth keeping too
-                case = call.noted(case)
+            *sides, options = call.arguments()
+            size = sum(map(_bytes, [*sides, *options.values()]))
             if size > room:
                 record.problem = (
                     f"not saved: the arrays take {size / 1e6:.3g} MB, which is past the limit of "
                     f"{max_mb:g} MB for one failure. Raise --nbdiff-max-mb."
                 )
-                add_diagnosis(record, restored(case)._scan)
+                if not any(map(_would_be_copied, sides)):
+                    add_diagnosis(record, restored(call.case())._scan)
             else:
+                case = call.case()
+                with suppress(InputError):  # arrays of different shapes are worth keeping too
+                    case = call.noted(case)
                 folder.mkdir(parents=True, exist_ok=True)
-                record.case = cases.write(case, folder / f"{_stem(record)}.npz").name
+                record.case = cases.write(case, _free_path(folder, record)).name
                 room -= size
         except Exception as problem:
             record.add_problem(f"{'not saved: ' * (not record.problem)}{describe_error(problem)}")
@@ -72,8 +77,22 @@ def add_diagnosis(record: Record, scan: Scan) -> None:
     record.evidence = " ".join(notes) if scan.passed else diagnosis.findings[0].evidence
 
 
-def _stem(record: Record) -> str:
-    """Random digits from the system, which no seed repeats, keep every name apart."""
+def _bytes(value: Any) -> int:
+    """As a dense array, which it is not made here."""
+    if is_instance(value, "torch", "Tensor"):
+        return int(value.numel() * value.element_size())
+    return int(getattr(value.values if isinstance(value, Operand) else value, "nbytes", 0))
+
+
+def _would_be_copied(value: Any) -> bool:
+    is_tensor = is_instance(value, "torch", "Tensor")
+    return is_tensor and not (value.is_cpu and str(value.layout) == "torch.strided")
+
+
+def _free_path(folder: Path, record: Record) -> Path:
+    """Random digits from the system, which no seed repeats, keep workers and runs apart."""
     name = f"{record.test.partition('::')[2] or record.test} {record.item}"
-    words = re.sub(r"[^A-Za-z0-9_]+", "-", name)[:_LONGEST_STEM].strip("-")
-    return f"{words or 'test'}-{os.urandom(8).hex()}"
+    words = re.sub(r"[^A-Za-z0-9_]+", "-", name)[:_LONGEST_STEM].strip("-") or "test"
+    number = int.from_bytes(os.urandom(8))
+    paths = (folder / f"{words}-{k:016x}.npz" for k in itertools.count(number))
+    return next(path for path in paths if not path.exists())

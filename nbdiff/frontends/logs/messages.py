@@ -74,17 +74,20 @@ _PHRASES = (
     _phrase("numpy", False, r"(?=\[){index}: {actual} \(ACTUAL\), {expected} \(DESIRED\)"),
     _phrase("numpy", False, "Max absolute difference(?: among violations)?: {max_abs}"),
     _phrase("numpy", False, "Max relative difference(?: among violations)?: {max_rel}"),
-    _phrase("numpy mxnet", False, r"\b(?:ACTUAL|x): " + _ALONE % "first"),
-    _phrase("numpy mxnet", False, r"\b(?:DESIRED|y): (?P<end>)(?:" + _ALONE % "second" + ")?"),
+    _phrase("numpy mxnet", False, r"\b(?:ACTUAL: |x: (?=array))" + _ALONE % "first"),
+    _phrase(
+        "numpy mxnet", False, rf"\b(?:DESIRED: |y: (?=array))(?P<end>)(?:{_ALONE % 'second'})?"
+    ),
+    _phrase("numpy mxnet torch", False, r"(?P<end>Traceback \(most recent|(?<=[a-z])Error:)"),
     _phrase("mxnet", True, f"Error {{ratio}} exceeds tolerance {_TOLERANCES}"),
     _phrase(
         "mxnet",
         False,
         f"Location of maximum error: ?{{index}}, {_NAME}={{actual}}, {_NAME}={{expected}}",
     ),
-    _phrase("torch", True, "are not (?:close|equal|'equal')!"),
+    _phrase("torch", True, "(?:Tensor-likes|Tensors|Scalars) are not (?:close|equal|'equal')!"),
     _phrase("torch", True, r"The values for attribute '\w{1,30}+' do not match"),
-    _phrase("torch", False, r"Expected {expected} but got {actual}(?!\w)"),
+    _phrase("torch", False, r"Expected {expected} but got {actual}\.(?!\d)"),
     *(
         _phrase(
             "torch",
@@ -125,7 +128,7 @@ _PHRASES = (
 )
 _MXNET_LIST = _phrase("mxnet", False, "Maximum errors for vector of size {total}").pattern
 _MXNET_FIRST = _phrase("mxnet", False, r"\b1: Error {ratio} Location of error: ?{index}").pattern
-_STANDS_ALONE = {"mismatched", "max_abs"}  # enough for a failure whose first line was not pasted
+_NEXT_LINE = 100  # characters, with room for a prefix
 _REACH = 1000  # characters from MXNet's size to the first line of its list
 
 
@@ -134,16 +137,23 @@ def messages(text: str) -> Iterator[Message]:
         ((found, phrase) for phrase in _PHRASES for found in phrase.pattern.finditer(text)),
         key=lambda pair: pair[0].start(),
     )
-    library, opening, printed = "", "", dict[str, str]()
+    library, opening, opened, printed = "", "", 0, dict[str, str]()
     for found, phrase in phrases:
         given = {name: words for name, words in found.groupdict().items() if words is not None}
-        if phrase.opens and text[found.start() - 1 : found.start()] in ("'", '"'):
-            continue  # source code
+        is_code = text[found.start() - 1 : found.start()] in ("'", '"')
+        # NumPy puts the test's own words right under its first line, and they may be like it.
+        is_remark = (
+            phrase.libraries == library == "numpy" and 0 < found.start() - opened < _NEXT_LINE
+        )
+        if phrase.opens and (
+            is_code or (is_remark and not given and printed.keys() <= {"rtol", "atol"})
+        ):
+            continue
         fits = opening and "end" not in printed and (not library or library in phrase.libraries)
         continues = fits and not given.keys() & printed.keys()
-        if phrase.opens or (not continues and given.keys() & _STANDS_ALONE):
+        if phrase.opens or (not continues and "mismatched" in given):  # a first line may be lost
             yield from _finished(library, opening, printed)
-            library, opening, printed = "", found[0], {}
+            library, opening, opened, printed = "", found[0], found.end(), {}
         elif not continues:
             continue
         library = library or ("" if " " in phrase.libraries else phrase.libraries)
@@ -186,5 +196,5 @@ def _number(words: str) -> complex | None:
         return words == "True"
     for kind in (int, float, complex):
         with suppress(ValueError):
-            return kind(words.replace(" ", ""))
+            return kind(words.replace(" ", "").strip("()"))
     return None

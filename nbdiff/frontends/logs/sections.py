@@ -8,16 +8,22 @@ from typing import NamedTuple
 
 # Colours, also as they look once the escape character has been spelled out or lost.
 _COLOUR = re.compile(
+    r"\x1b_bk;t=\d{1,20}+\x07|"  # Buildkite's timestamps
     r"\x1b\[[0-9;?]{0,40}+[A-Za-z]|(?:\^\[|\\x1b|\\u001b|#x1B|[␛�])?\[[0-9;]{1,40}+m"
 )
-_LINE_END = re.compile(r"\r*+\n|\r++|(?:\\r)?\\n|&#10;")  # also inside JSON and JUnit XML
+_LINE_END = re.compile(
+    r"\r*+\n|\r++|(?:\\r)?\\n|&#10;|(?=<testcase )"
+)  # also inside JSON and JUnit XML
 # These read the start of a line alone, so that a long one takes no longer.
 _START = 400
-_BANNER = re.compile(r"(?:^|\s)([=_-])\1*+ (?!_ )(\S.*) \1++$")
+_BANNER = re.compile(r"(?:^|[\s:\]])([=_-])\1*+ (?!_ )(\S.*) \1++$")
 _PYTEST_PART = re.compile(r"FAILURES|ERRORS|PASSES|XFAILURES|nbdiff|[\w ]+ summary.*")
-_RUN_EDGE = re.compile(r"\d (?:failed|passed|error).{0,200} in [\d.]+ ?s|= test session starts =")
-_ERROR_LINE = re.compile(r"(?:^|[\s\]|>])E(?: {2}| (?!=)|$)")
+_RUN_EDGE = re.compile(
+    r"\d (?:failed|passed|error).{0,200} in [\d.]+ ?s|= test session starts =|Ran \d+ tests? in"
+)
+_ERROR_LINE = re.compile(r"(?:^|[\s\]|>:])E(?: {2}| (?!=)|$)")
 _LISTED = re.compile(r"\b(?:FAILED|ERROR|SUBFAILED\S*) (\S+)")
+_TITLE = re.compile(r'\b(?:FAIL|ERROR): (\S+)|^<testcase .*?\bname="([^"]*)')  # unittest, JUnit
 _CHAINED = ("The above exception was the direct cause", "During handling of the above exception")
 
 
@@ -33,7 +39,7 @@ class Section(NamedTuple):
 def sections(log: str) -> Iterator[Section]:
     lines: list[str] = []
     captured: list[str] | None = None
-    part, kind = "", Section("")
+    part, kind, previous = "", Section(""), ""
 
     def closed() -> Section:
         # Beside its E lines, pytest shows source code, which may quote a message.
@@ -52,6 +58,10 @@ def sections(log: str) -> Iterator[Section]:
             following, next_part = Section(""), title
         elif mark == "_":
             following = Section("", test=title)
+        elif (start.startswith("<testcase") or "=====" in previous) and (
+            named := _TITLE.search(start)
+        ):
+            following = Section("", test=named[1] or named[2])
         elif mark == "-" and title.startswith("Captured"):
             captured = captured or []
         elif part == "FAILURES" and not kind.test and _ERROR_LINE.search(start):  # --tb=line
@@ -66,4 +76,5 @@ def sections(log: str) -> Iterator[Section]:
             yield closed()
             lines, captured, kind, part = [], None, following, next_part
         (lines if captured is None else captured).append(line)
+        previous = start
     yield closed()

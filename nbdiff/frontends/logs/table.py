@@ -83,7 +83,12 @@ def _cells(message: Message) -> dict[str, str]:
 def _remarks(message: Message) -> Iterator[str]:
     failure, printed = message.failure, message.printed
     values = failure.actual, failure.expected
-    if all(isinstance(x, int | float) and x % 1 == 0 for x in values):
+    # NumPy also lists strings and dates, and an order that does not hold.
+    if "ordered" in message.opening or (
+        failure.library == "numpy" and failure.index and "max_abs" not in printed
+    ):
+        return
+    if all(type(x) in (int, float) and x % 1 == 0 for x in values):  # type: ignore[operator]
         if abs(values[0] - values[1]) == 1:  # type: ignore[operator]
             yield f"These values are one integer step apart. {_OFF_BY_ONE}"
     elif printed.get("max_abs") == "1":  # a float would have been printed with its point

@@ -8,19 +8,23 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.blocks import Shape
+from nbdiff.core.chunked import Chunked
 from nbdiff.core.errors import InputError, listing
 from nbdiff.core.formats import format_named
+from nbdiff.sources.streams import COPY_LIMIT
 
 # One array may unpack to the larger of these. Real data seldom compresses even tenfold.
 UNPACKED_BYTES = 2**30
 UNPACKED_RATIO = 100
+STREAMED_TIMES = 16  # as much where it is read a chunk at a time, and only time is at stake
 MOST_ENTRIES = 100_000
 
 
@@ -92,13 +96,23 @@ def library(module: str, file: Path) -> Any:
         ) from error
 
 
-def check_unpacked(label: str, unpacked: int, stored: int) -> None:
-    if unpacked > max(UNPACKED_BYTES, UNPACKED_RATIO * stored):
+def check_unpacked(label: str, unpacked: int, stored: int, times: int = 1) -> None:
+    if unpacked > max(times * UNPACKED_BYTES, UNPACKED_RATIO * stored):
         raise InputError(
-            f"{label} would unpack from {stored:,} to {unpacked:,} bytes, past the limit of 1 GiB "
-            f"or {UNPACKED_RATIO} times what is stored. If that is meant, read it with its own "
-            "library and pass the array."
+            f"{label} would unpack from {stored:,} to {unpacked:,} bytes, past the limit of "
+            f"{times} GiB or {UNPACKED_RATIO} times what is stored. If that is meant, open it with "
+            "its own library and pass the array."
         )
+
+
+def in_chunks(
+    label: str, read: Callable[[Any], Array], like: Any, dtype: np.dtype[Any], stored: int
+) -> Array:
+    """Read a small array, and leave a large one in its file. ``like`` has the shape and chunks."""
+    size, chunks = math.prod(like.shape) * dtype.itemsize, like.chunks or (1,) * len(like.shape)
+    check_unpacked(label, math.prod(chunks) * dtype.itemsize, stored)
+    check_unpacked(label, size, stored, STREAMED_TIMES if size > COPY_LIMIT else 1)
+    return cast(Array, Chunked(read, like.shape, dtype, chunks)) if size > COPY_LIMIT else read(...)
 
 
 def check_present(label: str, what: str, needed: int, present: int) -> None:
@@ -111,17 +125,16 @@ def check_present(label: str, what: str, needed: int, present: int) -> None:
 
 def guard_against_change(file: Path) -> Callable[[], None]:
     """For readers that remember offsets, which mean nothing in a file that was written again."""
+    return partial(_require_stamp, file, _stamp(file))
 
-    def stamp() -> tuple[int, int]:
-        return file.stat().st_size, file.stat().st_mtime_ns
 
-    first = stamp()
+def _stamp(file: Path) -> tuple[int, int]:
+    return file.stat().st_size, file.stat().st_mtime_ns
 
-    def require_unchanged() -> None:
-        if stamp() != first:
-            raise InputError(f"{file} has changed since it was opened. Load it again.")
 
-    return require_unchanged
+def _require_stamp(file: Path, first: tuple[int, int]) -> None:
+    if _stamp(file) != first:
+        raise InputError(f"{file} has changed since it was opened. Load it again.")
 
 
 def fitted_shape(label: str, size: int, shape: Shape) -> Shape:

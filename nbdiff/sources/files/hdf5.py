@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,11 +16,13 @@ from nbdiff.sources.files.common import (
     Archive,
     Hints,
     check_present,
-    check_unpacked,
+    guard_against_change,
+    in_chunks,
     library,
+    reading,
 )
 from nbdiff.sources.files.npy import named_dtype
-from nbdiff.sources.memory import COPY_LIMIT
+from nbdiff.sources.streams import COPY_LIMIT
 
 
 def read(file: Path, hints: Hints) -> Archive:
@@ -64,10 +67,19 @@ def dataset(file: Path, name: str, hints: Hints) -> Array:
             raise InputError(f"{label} keeps its values in other files. Compare those.")
         dtype = named_dtype(found.dtype, hints, label)
         size = file.stat().st_size
-        check_unpacked(label, found.nbytes, min(found.id.get_storage_size(), size))
         offset = found.id.get_offset()  # None unless its values lie in one piece
         as_stored = found.id.get_type() == library("h5py", file).h5t.py_create(found.dtype)
         if found.nbytes > COPY_LIMIT and offset and as_stored and found.id.get_storage_size():
             check_present(label, f"{dtype.name} {found.shape}", found.nbytes, size - offset)
             return np.memmap(file, dtype, "r", offset, found.shape)
-        return np.asarray(found[...]).view(dtype)
+        read = partial(_part, file, name, dtype, guard_against_change(file))
+        return in_chunks(label, read, found, dtype, min(found.id.get_storage_size(), size))
+
+
+def _part(
+    file: Path, name: str, dtype: np.dtype[Any], require_unchanged: Callable[[], None], index: Any
+) -> Array:
+    with reading(file):
+        require_unchanged()
+        with library("h5py", file).File(file, "r") as opened:
+            return np.asarray(opened[name][index]).view(dtype)

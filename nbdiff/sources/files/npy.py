@@ -10,12 +10,14 @@ from typing import IO, Any, Literal, NamedTuple
 import numpy as np
 from numpy.lib import format as npy
 
-from nbdiff.core import blocks
 from nbdiff.core.arithmetic import Array
-from nbdiff.core.blocks import Shape
+from nbdiff.core.blocks import Shape, Tiling, fitting, whole
 from nbdiff.core.errors import InputError
+from nbdiff.core.progress import progress
+from nbdiff.core.selected import Block
 from nbdiff.sources.files.common import Hints, check_present
 
+_SLAB = 2**25  # bytes written at a time
 _LONGEST_HEADER = 10_000  # NumPy's own limit
 # What NumPy writes for two of ml_dtypes' types and cannot read back, and bytes of the same size.
 _UNREADABLE = {"float8_e5m2": (b"'<f1'", b"'|V1'"), "complex32": (b"'<c4'", b"'|V4'")}
@@ -39,14 +41,16 @@ def read(file: Path, hints: Hints) -> Array:
 
 
 def write(stream: IO[bytes], values: Array) -> None:
-    """Block by block. The types of ml_dtypes become anonymous bytes, which NumPy can read back."""
+    """In slabs. The types of ml_dtypes become anonymous bytes, which NumPy can read back."""
     dtype = values.dtype
     stored = dtype.str if dtype.type.__module__ == "numpy" else f"|V{dtype.itemsize}"
     npy.write_array_header_1_0(
         stream, {"descr": stored, "fortran_order": False, "shape": values.shape}
     )
-    for _, block in blocks.blocks(values.shape):
-        stream.write(blocks.read(values, block).tobytes())
+    shape = values.shape
+    slabs = Tiling(whole(shape), fitting(shape, _SLAB // dtype.itemsize))
+    for box in progress(slabs, "saving", "tile"):
+        stream.write(np.ascontiguousarray(Block(shape, box).read(values)).view(np.uint8).data)
 
 
 def read_header(stream: IO[bytes], size: int, hints: Hints, label: str) -> Header:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.errors import InputError
-from nbdiff.sources.files.common import Archive, Hints, check_unpacked, library
+from nbdiff.sources.files.common import Archive, Hints, in_chunks, library, reading
 from nbdiff.sources.files.npy import named_dtype
 
 _MARKERS = ("zarr.json", ".zarray", ".zgroup")
@@ -25,7 +24,7 @@ def read(folder: Path, hints: Hints) -> Array | Archive:
     zarr = library("zarr", folder)
     root = zarr.open(folder.absolute(), mode="r")
     if isinstance(root, zarr.Array):
-        return _values(root, folder, hints)
+        return _values(root, folder.absolute(), hints)
     readers = {
         name: partial(_values, member, folder.absolute() / name, hints)
         for name, member in root.members(max_depth=None)
@@ -43,7 +42,11 @@ def _values(array: Any, folder: Path, hints: Hints) -> Array:
             "Save it again with a number type and the default codecs."
         )
     dtype = named_dtype(array.dtype, hints, str(folder))
-    unpacked = max(math.prod(array.shape), math.prod(array.chunks)) * dtype.itemsize
     stored = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
-    check_unpacked(str(folder), unpacked, stored)
-    return np.asarray(array[...]).view(dtype)
+    return in_chunks(str(folder), partial(_part, array, folder, dtype), array, dtype, stored)
+
+
+def _part(array: Any, folder: Path, dtype: np.dtype[Any], index: Any) -> Array:
+    with reading(folder):
+        folder.stat()  # Zarr would read a store that is gone as its fill value
+        return np.asarray(array[index]).view(dtype)

@@ -8,8 +8,8 @@ from typing import Any
 
 from nbdiff.analysis.lineup import Lineup
 from nbdiff.core.errors import InputError
+from nbdiff.core.progress import progress
 from nbdiff.views import payload, report
-from nbdiff.views.progress import progress
 from nbdiff.views.sets import figure, table, words
 
 _LEAST_ROOM = 20_000  # bytes; an explorer with less would show next to nothing

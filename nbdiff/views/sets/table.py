@@ -6,8 +6,8 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from nbdiff.analysis.lineup import Compared, Lineup, Member
+from nbdiff.core.progress import progress
 from nbdiff.views.names import printable
-from nbdiff.views.progress import progress
 from nbdiff.views.sets import words
 from nbdiff.views.tables import strict_json
 

@@ -1,0 +1,99 @@
+"""Arrays that are not in memory, and are read a box at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from nbdiff.core.arithmetic import Array
+from nbdiff.core.blocks import Box, Shape, at_positions, fitting, position_of
+
+_READ_AT_ONCE = 2**16  # elements; with fewer, the calls take longer than the reading
+
+
+class Chunked(np.lib.mixins.NDArrayOperatorsMixin):
+    """A large array in a file. An index reads that part; any other use reads all of it."""
+
+    def __init__(
+        self, read: Callable[[Any], Array], shape: Shape, dtype: np.dtype[Any], chunks: Shape
+    ) -> None:
+        self._read, self._chunks = read, tuple(map(min, chunks, shape))
+        self.shape, self.dtype = shape, dtype
+        self.ndim, self.size, self.itemsize = len(shape), math.prod(shape), dtype.itemsize
+        self.nbytes = self.size * self.itemsize
+
+    def __getitem__(self, index: Any) -> Array:
+        return self._read(index)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(self[...], dtype)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        arrays = (x[...] if isinstance(x, Chunked) else x for x in inputs)
+        if any(isinstance(x, Chunked) for x in options.get("out", ())):
+            return NotImplemented
+        return getattr(ufunc, method)(*arrays, **options)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(np.ndarray, name):
+            raise AttributeError(name)
+        return getattr(self[...], name)
+
+    def __repr__(self) -> str:
+        return f"<{self.dtype.name} array of shape {self.shape}, read on request>"
+
+
+def unit_of(array: Any) -> Shape | None:
+    """The box that costs no more to read than a part of it does."""
+    return array._chunks if isinstance(array, Chunked) else None
+
+
+def gather(array: Chunked, positions: Array) -> Array:
+    """Read each chunk that holds some of the positions, once."""
+    unit = fitting(array.shape, _READ_AT_ONCE, unit=array._chunks)
+    edges = [range(0, length, step) for length, step in zip(array.shape, unit, strict=True)]
+    found = np.empty(len(positions), array.dtype)
+    for _, places, index in by_chunk(positions, array.shape, edges):
+        box = tuple(slice(int(along.min()), int(along.max()) + 1) for along in index)
+        found[places] = array[box][tuple(along - along.min() for along in index)]
+    return found
+
+
+def by_chunk(
+    positions: Array, shape: Shape, starts: Sequence[Sequence[int]]
+) -> Iterator[tuple[tuple[int, ...], Array, list[Array]]]:
+    """Yield each chunk's numbers, its places among the positions, and their index."""
+    if not len(positions):
+        return
+    index = np.broadcast_arrays(*at_positions(positions, shape))
+    numbers = [
+        along // edges.step
+        if isinstance(edges, range)
+        else np.searchsorted(edges, along, "right") - 1
+        for along, edges in zip(index, starts, strict=True)
+    ]
+    chunk = position_of(numbers, tuple(map(len, starts)))
+    order = np.argsort(chunk, kind="stable")
+    for places in np.split(order, np.flatnonzero(np.diff(chunk[order])) + 1):
+        yield tuple(int(x[places[0]]) for x in numbers), places, [x[places] for x in index]
+
+
+class Window:
+    """One box of an array, under the indices of the whole. It is read when it is first needed."""
+
+    def __init__(self, source: Any, box: Box, shape: Shape, *, is_cut: bool = False) -> None:
+        self._source, self._box, self._is_cut = source, box, is_cut
+        self.shape, self.dtype, self.itemsize = shape, source.dtype, source.dtype.itemsize
+
+    def __getitem__(self, box: Box) -> Array:
+        if not self._is_cut:
+            self._source, self._is_cut = self._source[self._box], True
+        parts = zip(box, self._box, strict=True)
+        within = tuple(slice(x.start - own.start, x.stop - own.start) for x, own in parts)
+        return np.asarray(self._source[within])
