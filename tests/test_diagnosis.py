@@ -331,3 +331,22 @@ def test_an_error_beside_zeros_is_no_percentage():
 
 def test_a_round_value_among_round_values_is_no_clip():
     assert compare([1, 2, 3, 4.1], [1.0, 2, 3, 4]).diagnose().cause != "saturation"
+
+
+@pytest.mark.parametrize("axis", [None, 0, 1])
+@pytest.mark.parametrize("levels", [7, 127])
+def test_dequantized_weights_are_noise_only_if_each_is_the_nearest_level(rng, axis, levels):
+    weights = rng.uniform(-1, 1, (200, 300)).astype(np.float32)
+    weights[[5, 90]] *= 1.1 if axis != 1 else 9
+    weights[:, [17, 250]] *= 1.1 if axis != 0 else 9
+    scale = np.abs(weights).max(axis, keepdims=True) / levels
+    result = compare(np.rint(weights / scale) * scale, weights)
+    assert result.diagnose().verdict == "noise"
+    assert result.replace(**result.suggest().options)
+    for bug in np.trunc, np.floor, lambda x: np.rint(x).clip(max=levels * 3 // 4):
+        assert compare(bug(weights / scale) * scale, weights).diagnose().verdict != "noise"
+
+
+def test_a_cast_to_whole_numbers_is_no_quantization(rng):
+    values = rng.uniform(-8, 8, 2000)
+    assert compare(values.round(), values).diagnose().verdict != "noise"

@@ -274,3 +274,9 @@ def test_words_are_no_entries_and_slashes_match_dots():
     table = pd.DataFrame({"name": ["a", "b"], "x": [1, 2]})
     assert compare_all(table, table.copy())
     assert list(compare_all(table, table.assign(name="c")).errors) == ["name"]
+
+
+def test_a_defect_that_may_be_inherited_says_so(rng):
+    x = rng.standard_normal(200)
+    assert "inherits" in str(compare_all([x, 1.1 * x, 1.1 * x], [x] * 3))
+    assert "inherits" not in str(compare_all([x, 1.1 * x, x], [x] * 3))

@@ -16,6 +16,7 @@ from nbdiff.analysis.causes import (
     warnings,
 )
 from nbdiff.analysis.causes.outliers import outliers
+from nbdiff.analysis.causes.quantization import quantization
 from nbdiff.analysis.causes.systematic import systematic
 from nbdiff.analysis.findings import Clue, Diagnosis, Finding, number
 from nbdiff.analysis.study import Study
@@ -69,6 +70,8 @@ def _clues(study: Study) -> list[Clue]:
         found = [_doubted(study, clue, warning) for clue in found]
         if not found and not nonfinite and study.violates.any():
             found = [_rounding(study)]
+        if any(clue.verdict != "noise" for clue in found) and (levels := quantization(study)):
+            found = [levels]
     if not (found or nonfinite or study.scan.passed):
         evidence = "no violation is left, so the arrays have changed since they were compared."
         found = [Clue("unsure", "other", evidence, "Compare them again.")]

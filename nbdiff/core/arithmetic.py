@@ -23,9 +23,13 @@ def widen(values: Array) -> Array:
     if kind == "complex":
         return values.astype(np.complex128, copy=False)
     may_round = kind == "integer" and values.itemsize == 8 and values.size
-    if may_round and max(-int(values.min()), int(values.max())) >= EXACT_INTEGERS:
+    if may_round and _reach(values) >= EXACT_INTEGERS:
         return values.astype(values.dtype.name, copy=False)
     return values.astype(np.float64, copy=False)
+
+
+def _reach(integers: Array) -> int:
+    return max(-int(integers.min(initial=0)), int(integers.max(initial=0)))
 
 
 def split(values: Array) -> tuple[FloatArray, FloatArray | float]:
@@ -41,6 +45,8 @@ def subtract(left: Array, right: Array) -> FloatArray:
     """Return ``left - right`` for widened real values; exact for integers under 2**53 apart."""
     if left.dtype.kind == right.dtype.kind == "f":
         return np.asarray(left - right)
+    if left.dtype == right.dtype == np.int64 and max(map(_reach, (left, right))) < 2**62:
+        return np.asarray(left - right, np.float64)
     (left_near, left_rest), (right_near, right_rest) = split(left), split(right)
     return np.asarray((left_near - right_near) + (left_rest - right_rest))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -241,11 +242,11 @@ class Elements:
         actual, expected = self.positions
         # Measured from the value nearer zero, the offset is not rounded.
         from_actual = modulus(actual) <= modulus(expected)
-        offset = np.where(
-            from_actual,
-            steps.offset(self.before_rounding, actual, self.pair.grid),
-            steps.offset(self.before_rounding, expected, self.pair.grid),
-        )
+        away_from = partial(steps.offset, self.before_rounding, grid=self.pair.grid)
+        if actual.dtype == expected.dtype:
+            offset = away_from(np.where(from_actual, actual, expected))
+        else:  # joining them would round 64-bit integers
+            offset = np.where(from_actual, away_from(actual), away_from(expected))
         toward_other = np.where(from_actual, 1, -1) * subtract(expected, actual)
         toward_tie = np.where(self.ulps == 1, offset * toward_other, np.abs(offset))
         toward_tie = np.where(self.ulps > 1, toward_tie - np.floor(toward_tie), toward_tie)

@@ -9,6 +9,7 @@ import numpy as np
 from nbdiff.core.arithmetic import Array, BoolArray, FloatArray, split, subtract
 from nbdiff.core.formats import NumberFormat, format_of
 
+_BIAS = 1023  # of float64's exponent
 _IEEE = ("float64", "float32", "float16", "bfloat16")
 
 
@@ -74,9 +75,17 @@ def _locate(values: Array, grid: NumberFormat) -> tuple[Array, FloatArray]:
     if values.dtype.kind != "f":
         values = values.astype(np.float64) if grid.name == "float64" else _round_to_odd(values)
     fraction_bits = grid.significand_bits - 1
-    exponent = np.frexp(np.maximum(np.abs(values), 2.0**grid.min_exponent))[1] - 1
-    binade = (exponent - grid.min_exponent).astype(np.int64) << fraction_bits
-    return np.where(values < 0, -binade, binade), np.ldexp(values, fraction_bits - exponent)
+    bits = np.ascontiguousarray(values).view(np.int64)
+    lowest = grid.min_exponent + _BIAS
+    exponent = np.maximum((bits >> 52) & 0x7FF, lowest)
+    binade, negative = (exponent - lowest) << fraction_bits, bits >> 63
+    shift = fraction_bits + _BIAS - exponent
+    # A product is several times quicker, where the power of two is a normal number.
+    is_normal = 0 < fraction_bits < 52
+    within = (
+        values * ((shift + _BIAS) << 52).view(np.float64) if is_normal else np.ldexp(values, shift)
+    )
+    return (binade ^ negative) - negative, within
 
 
 def _round_to_odd(integers: Array) -> FloatArray:

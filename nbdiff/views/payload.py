@@ -28,7 +28,7 @@ _FULL_EXCERPT = 7e6  # bytes, about, before it is shrunk
 _DIGITS = 5  # of the profiles, which show three
 _MOST_SHRINK = 2**13
 _PER_COLUMN = 80  # bytes of JSON
-_BEST_COMPRESSION = 20  # elements per byte; only constant arrays do better
+_TASTE = (16, 2048)  # runs of elements that show how well a pair compresses
 
 
 def of(scan: Scan, view: dict[str, Any] | None, room: float) -> dict[str, Any] | None:
@@ -44,8 +44,7 @@ def of(scan: Scan, view: dict[str, Any] | None, room: float) -> dict[str, Any] |
         packed = pack(columns, room - len(head))
         return None if packed is None else {"head": head, "columns": packed}
 
-    may_fit = scan.pair.size <= min(scene.BROWSER_LIMIT, room * _BEST_COMPRESSION)
-    if may_fit and (whole := fitted(scene.columns(scan))):
+    if _may_fit(scan, room) and (whole := fitted(scene.columns(scan))):
         return whole
     live["tallies"] = {panel: scene.chart_counts(charts, scan, panel) for panel in TALLIED}
     for profile in live["tallies"]["profiles"]:
@@ -60,6 +59,15 @@ def of(scan: Scan, view: dict[str, Any] | None, room: float) -> dict[str, Any] |
             return excerpt
         shrink *= 2
     return None
+
+
+def _may_fit(scan: Scan, room: float) -> bool:
+    size, tasted = scan.pair.size, math.prod(_TASTE)
+    if not 8 * tasted < size <= scene.BROWSER_LIMIT:
+        return size <= scene.BROWSER_LIMIT
+    starts = np.linspace(0, size - _TASTE[1], _TASTE[0], dtype=np.int64)
+    some = scan.gather(np.add.outer(starts, np.arange(_TASTE[1])).ravel())
+    return pack(scene.columns_of(some), 2 * room * tasted / size) is not None
 
 
 def deflated_json(value: object) -> str:

@@ -40,6 +40,8 @@ def region(study: Study) -> Region | None:
         evidence += f"; that is {number(times, 2)} times the baseline's there" * (times < 1e9)
     elif count(inside) <= _FEW_ROWS * max(inside.shape) or _scattered(study, boxes):
         verdict = _stray_rows(study, inside, within < _STANDS_OUT * without)
+        if verdict and _could_be_gain(study, boxes, inside):
+            verdict = "unsure"
     if verdict is None:
         return None
     step = f"Look {place}." if verdict == "defect" else f"Give baseline=, or look {place}."
@@ -52,6 +54,14 @@ def _scattered(study: Study, boxes: list[_Slices]) -> bool:
     """Single slices here and there, where a tile would be one run."""
     spans = [span for box in boxes for _, along in _spans(study, box) for span in along]
     return len(spans) > 2 and all(last - first < 2 for first, last in spans)
+
+
+def _could_be_gain(study: Study, boxes: list[_Slices], inside: BoolArray) -> bool:
+    """A trained model has a few channels with large weights, which enlarge 16-bit rounding too."""
+    if study.integer or not study.coarse or [list(box) for box in boxes] != [[inside.ndim - 1]]:
+        return False
+    [(_, spans)] = _spans(study, boxes[0])
+    return len(spans) > 1 and study.relative(study.error, inside) <= 4 * study.rounding_limit
 
 
 def _stray_rows(study: Study, inside: BoolArray, small_in_itself: bool) -> Verdict | None:

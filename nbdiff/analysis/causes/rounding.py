@@ -116,8 +116,7 @@ def float_noise(study: Study) -> Clue:
     repeats = not study.coarse and study.variety < min(count(study.active) / 8, 8 * _ENOUGH)
     if not own and (study.variety < _ENOUGH or repeats) and not _vouched_for(study):
         evidence = (
-            f"{bits}, but so few different values cannot show whether that is "
-            "rounding or a bug."
+            f"{bits}, but so few different values cannot show whether that is rounding or a bug."
         )
         step = "Compare more values, or give baseline=, a trusted result in the same precision."
         return Clue("unsure", "low_precision", evidence, step, VIOLATIONS)

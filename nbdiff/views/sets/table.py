@@ -42,13 +42,15 @@ def overview(lineup: Lineup) -> dict[str, Any]:
     """What static/overview.js paints. Entries are known by their place among the members."""
     from nbdiff.views.scene import themes
 
+    rows = [row | {"name": printable(row["name"])} for row in _rows(lineup)]
     return {
         "themes": themes(),
         "passed": lineup.passed,
         "verdict": words.verdict(lineup),
         "divergenceText": words.divergence(lineup),
+        "caveat": words.caveat(lineup, set(lineup.compared)),
         "divergence": lineup.divergence and lineup.members.index(lineup.divergence),
-        "rows": strict_json([row | {"name": printable(row["name"])} for row in _rows(lineup)]),
+        "rows": strict_json(rows),
     }
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 
 from nbdiff.analysis.lineup import Compared, Lineup
 from nbdiff.views.names import clipped, printable
 from nbdiff.views.text import ratio_text, roughly
 
 _LISTED = 8  # entries of each kind; the table has the rest
+_INHERITED = 2.5  # times the error so far, by which healthy models rise from one entry to the next
 
 
 def verdict(lineup: Lineup) -> str:
@@ -47,6 +49,20 @@ def divergence(lineup: Lineup) -> str:
     return f"first divergence at {printable(member.name)}: {what}"
 
 
+def caveat(lineup: Lineup, among: Collection[Compared]) -> str:
+    """For a defect whose error could have come from an earlier entry."""
+    before = 0.0
+    for member in lineup.compared if lineup.is_sequence else ():
+        error = member.level.relative_error
+        if member in among and error <= _INHERITED * before and member.outcome.verdict == "defect":
+            return (
+                "Each pair is diagnosed by itself. Error that a layer inherits, even from "
+                "rounding, can look like a defect of its own."
+            )
+        before = max(before, error)
+    return ""
+
+
 def summary(lineup: Lineup) -> str:
     word = "PASS" if lineup.passed else "FAIL"
     lines = [f"{word}  {verdict(lineup)}   {' against '.join(lineup.names)}", divergence(lineup)]
@@ -55,6 +71,7 @@ def summary(lineup: Lineup) -> str:
     lines += _aligned([_cells(member) for member in lineup.compared if member in listed])
     if len(urgent) > len(listed):
         lines.append(f"  and {len(urgent) - len(listed):,} more with smaller errors")
+    lines.append(caveat(lineup, listed))
     for kind in ("missing", "extra"):
         if names := [printable(member.name) for member in lineup.unmatched(kind)]:
             lines.append(f"{kind}: {', '.join(names[:_LISTED])}{', ...' * (len(names) > _LISTED)}")
@@ -62,7 +79,7 @@ def summary(lineup: Lineup) -> str:
     for member in errors[:_LISTED]:
         evidence = member.outcome.evidence.replace("\n", " ")
         lines.append(printable(f"{member.name}: {evidence}"))
-    return "\n".join(lines)
+    return "\n".join(filter(None, lines))
 
 
 def _cells(member: Compared) -> list[str]:

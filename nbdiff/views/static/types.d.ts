@@ -354,6 +354,7 @@ interface Overview {
   passed: boolean;
   verdict: string;
   divergenceText: string;
+  caveat: string;
   /** Its place among the rows. */
   divergence: number | null;
   rows: EntryRow[];
