@@ -262,7 +262,7 @@ def test_hdf5_lists_groups_and_maps_large_datasets():
 @pytest.mark.parametrize("version", [2, 3])
 def test_zarr_groups_and_arrays(version):
     group = zarr.open_group("a.zarr", mode="w", zarr_format=version)
-    group.create_array("block/x", data=VALUES.astype("f2"), chunks=(2, 2))
+    group.create_array("block/x", shape=VALUES.shape, dtype="f2", chunks=(2, 2))[...] = VALUES
     assert list(load("a.zarr")) == ["block/x"]
     for path in ("a.zarr:block/x", "a.zarr/block/x"):
         np.testing.assert_array_equal(load(path), VALUES.astype("f2"), strict=True)

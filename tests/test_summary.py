@@ -21,14 +21,15 @@ def _small_blocks(monkeypatch):
     monkeypatch.setattr("nbdiff.core.summary._PROBE", 4)
 
 
-@np.errstate(all="ignore")
 def pairs(rng, names):
     """Hard, finite and ordinary values; each with many differences, and with few."""
     hard = hard_pair(rng, *names, 600)
-    finite = np.isfinite(hard[0]) & np.isfinite(hard[1])
+    with np.errstate(all="ignore"):
+        finite = np.isfinite(hard[0]) & np.isfinite(hard[1])
     ordinary = rng.integers(-9, 9, 600) * rng.choice([1, 0.3])
     noisy = ordinary + rng.normal(0, rng.choice([1e-3, 1]), 600)
-    usual = [x.astype(DTYPES[name]) for x, name in zip((noisy, ordinary), names, strict=True)]
+    with np.errstate(all="ignore"):
+        usual = [x.astype(DTYPES[name]) for x, name in zip((noisy, ordinary), names, strict=True)]
     for actual, expected in hard, [np.resize(x[finite], 600) for x in hard], usual:
         yield actual, expected
         if names[0] == names[1]:

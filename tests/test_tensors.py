@@ -4,6 +4,7 @@ import sys
 from types import SimpleNamespace
 
 import jax.numpy as jnp
+import ml_dtypes
 import numpy as np
 import pytest
 import scipy.sparse
@@ -25,6 +26,8 @@ def dtype_if_equal(value, expected=VALUES):
 
 @pytest.mark.parametrize("name", [*TORCH_DTYPES[1:], "complex32", "complex128"])
 def test_pytorch_keeps_its_dtype(name):
+    if name == "complex32" and not hasattr(ml_dtypes, name):
+        pytest.skip("this ml_dtypes has no complex32")
     tensor = torch.tensor(VALUES).to(getattr(torch, name))
     assert dtype_if_equal(tensor) == dtype_if_equal(tensor.T, VALUES.T) == name
     assert dtype_if_equal(tensor[1, 1], 16) == dtype_if_equal(list(tensor)) == name
@@ -129,6 +132,7 @@ def test_dlpack_keeps_dtypes_that_numpy_refuses(name):
     assert dtype_if_equal(OnlyDlpack(tensor.T), VALUES.T) == name
 
 
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="NumPy cannot export it")
 def test_dlpack_of_read_only_memory():
     assert dtype_if_equal(OnlyDlpack(np.broadcast_to(np.float32(1), 3)), [1, 1, 1]) == "float32"
 

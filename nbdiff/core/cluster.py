@@ -54,7 +54,7 @@ def gather(array: Any, positions: Array) -> Array:
     """Pick the elements out of each chunk where it lives."""
     dask = sys.modules["dask"]
     starts = [[part.start for part in along] for along in _cuts(array.chunks)]
-    chunks, places, picked = array.to_delayed(), [np.empty(0, np.intp)], []
+    chunks, places, picked = array.to_delayed(optimize_graph=False), [np.empty(0, np.intp)], []
     pick = dask.delayed(_pick, name=_new_name("pick"), pure=False)
     for number, own, index in by_chunk(positions, array.shape, starts):
         within = [along - edges[k] for along, edges, k in zip(index, starts, number, strict=True)]
