@@ -7,30 +7,30 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from nbdiff.analysis.explanation import explain
 from nbdiff.core.arithmetic import BoolArray, FloatArray
 from nbdiff.core.errors import InputError
+from nbdiff.core.immutable import Immutable
 from nbdiff.core.least import least
 from nbdiff.core.origin import Origin
 from nbdiff.core.pair import Operand
 from nbdiff.core.scan import Scan
 from nbdiff.core.settings import Tolerance
-from nbdiff.options import (
+from nbdiff.options.building import make_pair, make_settings
+from nbdiff.options.checking import (
     ARRAY_OPTIONS,
     PAIR_OPTIONS,
     Options,
     Source,
     as_operand,
     checked,
-    make_pair,
-    make_settings,
     side_names,
 )
-from nbdiff.views import tables, text
+from nbdiff.views import DEFAULT_MB, tables, text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -98,13 +98,14 @@ def restored(case: tuple[tuple[Operand, Operand], Mapping[str, Any], Origin | No
     return Comparison(operands, options, Scan(pair, make_settings(pair, options)))
 
 
-class Comparison:
+class Comparison(Immutable):
     """The immutable result of ``compare``. It is true if it passed.
 
     It keeps a copy of each input of up to 8 MiB, and only refers to larger ones.
     """
 
     __module__ = "nbdiff"
+    _remedy = "replace() returns another."
     _operands: tuple[Operand, Operand]
     _options: Mapping[str, Any]
     _scan: Scan
@@ -260,7 +261,7 @@ class Comparison:
 
         return Explorer(self._scan, lambda **options: self._with(options)[1], self.replace)
 
-    def to_html(self, path: str | os.PathLike[str], *, max_mb: float = 15) -> Path:
+    def to_html(self, path: str | os.PathLike[str], *, max_mb: float = DEFAULT_MB) -> Path:
         """Write the explorer as one file that works offline, and return its path.
 
         If the arrays do not fit in ``max_mb`` megabytes, it holds the elements that matter most.
@@ -300,8 +301,3 @@ class Comparison:
         from nbdiff.views import figure
 
         return figure.still(self._scan)
-
-    def __setattr__(self, name: str, value: object = None) -> NoReturn:
-        raise AttributeError("a Comparison cannot be changed. replace() returns another.")
-
-    __delattr__ = __setattr__

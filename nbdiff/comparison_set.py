@@ -6,16 +6,18 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from nbdiff.analysis.lineup import Compared, Lineup, Member, Outcome, Unmatched
 from nbdiff.comparison import Comparison, compare
 from nbdiff.core.errors import InputError
+from nbdiff.core.immutable import Immutable
 from nbdiff.core.progress import progress
 from nbdiff.core.scan import Scan
-from nbdiff.options import ARRAY_OPTIONS, Options, checked, side_names
+from nbdiff.options.checking import ARRAY_OPTIONS, Options, checked, side_names
 from nbdiff.sources import matching
 from nbdiff.sources.containers import Entry, is_container
+from nbdiff.views import DEFAULT_MB
 from nbdiff.views.sets import table, words
 
 if TYPE_CHECKING:
@@ -156,7 +158,7 @@ class _Source:
         return result
 
 
-class ComparisonSet(Mapping[str, Comparison]):
+class ComparisonSet(Immutable, Mapping[str, Comparison]):
     """The immutable result of ``compare_all``: a comparison for each name. It is true if it passed.
 
     It holds each pair's figures. Beyond 16 MiB of arrays, and for files, it reads a pair again
@@ -209,7 +211,7 @@ class ComparisonSet(Mapping[str, Comparison]):
 
         return SetExplorer(self._lineup, lambda name: self[name].explore())
 
-    def to_html(self, path: str | os.PathLike[str], *, max_mb: float = 15) -> Path:
+    def to_html(self, path: str | os.PathLike[str], *, max_mb: float = DEFAULT_MB) -> Path:
         """Write the widget as one file that works offline, and return its path.
 
         If the arrays do not fit in ``max_mb`` megabytes, it holds the elements that matter most.
@@ -249,8 +251,4 @@ class ComparisonSet(Mapping[str, Comparison]):
 
         return figure.still(self._lineup)
 
-    def __setattr__(self, name: str, value: object = None) -> NoReturn:
-        raise AttributeError("a ComparisonSet cannot be changed.")
-
-    __delattr__ = __setattr__
     __eq__, __hash__ = object.__eq__, object.__hash__  # a mapping's would read every pair

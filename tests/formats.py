@@ -1,6 +1,10 @@
 """What the tests of files and of tensors share."""
 
+import io
 import json
+import pickle
+
+import torch
 
 TORCH_DTYPES = [
     *("bool", "uint8", "int8", "int16", "uint16", "int32", "uint32", "int64", "uint64"),
@@ -12,3 +16,13 @@ TORCH_DTYPES = [
 def safetensors_bytes(header, content):
     described = json.dumps(header).encode()
     return len(described).to_bytes(8, "little") + described + content
+
+
+def torch_reads_its_old_format():
+    stream = io.BytesIO()
+    torch.save(torch.ones(1), stream, _use_new_zipfile_serialization=False)
+    try:
+        torch.load(io.BytesIO(stream.getvalue()), weights_only=True)
+    except pickle.UnpicklingError:
+        return False
+    return True

@@ -17,7 +17,7 @@ import nbdiff
 from nbdiff import InputError, compare, open_case
 from nbdiff.core.formats import FORMATS
 from nbdiff.frontends.cli import main
-from nbdiff.options import Options
+from nbdiff.options.checking import Options
 from tests.conftest import ROOT
 
 pytestmark = pytest.mark.usefixtures("scratch")

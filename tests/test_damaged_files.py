@@ -20,7 +20,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from nbdiff import InputError, compare, load
-from tests.formats import safetensors_bytes
+from tests.formats import safetensors_bytes, torch_reads_its_old_format
 
 pytestmark = pytest.mark.usefixtures("scratch")
 VALUES = np.arange(12.0).reshape(3, 4)
@@ -44,6 +44,8 @@ WRITERS = {
     "a.mat": lambda path: scipy.io.savemat(path, {"x": VALUES}),
     "a.pb": lambda path: onnx.save_tensor(onnx.numpy_helper.from_array(VALUES), path),
 }
+if not torch_reads_its_old_format():
+    del WRITERS["old.pt"]
 
 
 def content(name):

@@ -107,9 +107,9 @@ def test_a_shuffle_is_a_layout_too(rng):
 @pytest.mark.parametrize(
     ("part", "words"),
     [
-        (np.s_[33], "at 33 of axis 0,"),
-        (np.s_[64:, 88:], "at 64 to 69 of axis 0 by 88 to 95 of axis 1,"),
-        (np.s_[:, [0, -1]], "at 0, 95 of axis 1,"),
+        (np.s_[33], "at index 33 of axis 0,"),
+        (np.s_[64:, 88:], "at indices 64 to 69 of axis 0 by indices 88 to 95 of axis 1,"),
+        (np.s_[:, [0, -1]], "at indices 0, 95 of axis 1,"),
         (np.s_[41, 17], "element (41, 17)"),
     ],
 )
@@ -128,7 +128,7 @@ def test_a_stray_outlier_does_not_hide_a_block(rng):
     expected, noise = rng.standard_normal((2, 8, 150, 40), np.float32)
     noise[3, 140:] *= 100
     noise[6, 20, 5] = 8
-    assert "at 3 of axis 0 by 140 to 149 of axis 1," in evidence(
+    assert "at index 3 of axis 0 by indices 140 to 149 of axis 1," in evidence(
         compare(expected + 1e-4 * noise, expected)
     )
 
@@ -342,9 +342,22 @@ def test_dequantized_weights_are_noise_only_if_each_is_the_nearest_level(rng, ax
     scale = np.abs(weights).max(axis, keepdims=True) / levels
     result = compare(np.rint(weights / scale) * scale, weights)
     assert result.diagnose().verdict == "noise"
-    assert result.replace(**result.suggest().options)
+    options = result.suggest().options
+    assert result.replace(**options)
+    assert options == {"rtol": 0, "atol": pytest.approx(scale.max() / 2, rel=0.12)}
     for bug in np.trunc, np.floor, lambda x: np.rint(x).clip(max=levels * 3 // 4):
         assert compare(bug(weights / scale) * scale, weights).diagnose().verdict != "noise"
+
+
+@pytest.mark.parametrize("repeats", [1, 40])
+@pytest.mark.parametrize("swapped", [False, True])
+def test_values_on_a_grid_do_not_excuse_a_small_bug(rng, repeats, swapped):
+    grid = rng.permutation(np.arange(-127, 128).repeat(repeats)) / 255
+    noisy = grid + rng.normal(0, 1e-9, len(grid))
+    one = np.arange(len(grid)) == 17
+    for wrong in 1.001 * grid, 1.0038 * noisy, noisy + 0.001, noisy + 0.001 * one:
+        sides = (grid, wrong) if swapped else (wrong, grid)
+        assert compare(*sides).diagnose().verdict == "defect"
 
 
 def test_a_cast_to_whole_numbers_is_no_quantization(rng):

@@ -18,7 +18,7 @@ from safetensors.torch import save_file
 
 from nbdiff import InputError, compare, load
 from nbdiff.core.formats import FORMATS
-from tests.formats import TORCH_DTYPES, safetensors_bytes
+from tests.formats import TORCH_DTYPES, safetensors_bytes, torch_reads_its_old_format
 
 VALUES = np.arange(12.0).reshape(3, 4)
 
@@ -233,6 +233,10 @@ def test_a_folder_names_its_arrays_by_their_paths():
 def test_a_checkpoint_is_flattened_and_a_key_may_name_a_part(is_zip):
     state = {"model": torch.nn.Linear(2, 2).state_dict(), "epoch": 3, "note": "a.npy", "x": None}
     torch.save(state, "a.pth", _use_new_zipfile_serialization=is_zip)
+    if not (is_zip or torch_reads_its_old_format()):
+        with pytest.raises(InputError, match="zip format"):
+            load("a.pth")
+        return
     assert list(load("a.pth")) == ["model.weight", "model.bias", "epoch"]
     assert list(load("a.pth:model")) == ["weight", "bias"]
     assert compare("a.pth:model.bias", state["model"]["bias"], rtol=0, atol=0)

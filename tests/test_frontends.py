@@ -12,7 +12,7 @@ import pytest
 
 from nbdiff.frontends.cli import main
 from nbdiff.frontends.flags import Parser
-from nbdiff.options import Options
+from nbdiff.options.checking import Options
 
 
 @pytest.fixture(autouse=True)

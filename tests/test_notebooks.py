@@ -21,8 +21,8 @@ CLAIMS = {
     ],
     "tour": ["2 of 300 elements", "8.3679x the allowance", "bfloat16 vs float64 (20, 30)"],
     "attention_kernel": [
-        "warning (localized): the error is 0.0011 at 448 to 499 of axis 2",
-        "at 448 to 499 of axis 1",
+        "warning (localized): the error is 0.0011 at indices 448 to 499 of axis 2",
+        "at indices 448 to 499 of axis 1",
         "mended passes: True\nbuggy passes: False",
     ],
     "mxnet_failures": [

@@ -99,6 +99,33 @@ def test_dask_brings_its_labels_masks_and_dtypes(rng, all_is_large):
         compare(narrow[narrow > 0], 0)
 
 
+def test_dask_chunks_may_be_empty_but_not_masked_in_secret(rng, all_is_large):
+    pair = awkward_pair(rng, (37, 45))
+    gapped = da.from_array(pair[0], ((0, 20, 0, 17, 0), (45, 0)))
+    assert_same_answers(compare(gapped, pair[1], equal_nan=True), compare(*pair, equal_nan=True))
+    secret = da.ones(99, chunks=9).map_blocks(np.ma.masked_equal, 1, meta=np.empty(0))
+    with pytest.raises(InputError, match="masked chunks"):
+        compare(secret, 1.0)
+    assert compare(da.ma.masked_array(secret), 1.0).violations == 99
+
+
+def test_large_chunks_are_unpacked_one_at_a_time(rng, all_is_large, monkeypatch):
+    for limit in "_READ_AT_ONCE", "_UNPACKED_AT_ONCE":
+        monkeypatch.setattr(f"nbdiff.core.chunked.{limit}", 100)
+    monkeypatch.setattr("nbdiff.core.walk._TILE_BYTES", 8 * 500)
+    pair = awkward_pair(rng, (37, 45))
+
+    def stored(values, chunks):
+        def read(box):
+            assert all(x.start // n == (x.stop - 1) // n for x, n in zip(box, chunks, strict=True))
+            return values[box]
+
+        return Chunked(read, values.shape, values.dtype, chunks)
+
+    result = compare(stored(pair[0], (37, 4)), stored(pair[1], (3, 45)))
+    np.testing.assert_array_equal(result.ratio_map(), compare(*pair).ratio_map())
+
+
 def test_the_summary_reads_each_chunk_once(rng, all_is_large):
     values, reads = rng.standard_normal((60, 70)), np.zeros((60, 70), int)
 

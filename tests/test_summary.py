@@ -1,6 +1,7 @@
 """The shortcuts to a summary and to a pass, held against the rule on every element."""
 
 import itertools
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -79,3 +80,25 @@ def test_correct_rounding_does_not_hide_a_smaller_violation():
     actual = expected.astype(np.float16)
     actual[321] = 1.001
     assert compare(actual, expected, ulp=0).worst_index == (321,)
+
+
+@pytest.mark.parametrize(
+    ("names", "options"),
+    [
+        (("float32", "float32"), {}),
+        (("int8", "int8"), {"ignore": "near_zero"}),
+        (("complex64", "complex64"), {}),
+        (("bfloat16", "float32"), {"ulp": 1}),
+        (("int8", "float32"), {"ignore": "boundary"}),
+    ],
+)
+def test_four_threads_take_under_32_mib(rng, monkeypatch, names, options):
+    monkeypatch.undo()
+    monkeypatch.setattr("nbdiff.core.walk._cores", lambda: 4)
+    sides = [(99 * rng.random(10**7, np.float32)).astype(DTYPES[name]) for name in names]
+    tracemalloc.start()
+    try:
+        compare(*sides, **options)
+        assert tracemalloc.get_traced_memory()[1] < 32 * 2**20
+    finally:
+        tracemalloc.stop()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, Context
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,8 @@ def suggest(diagnosis: Diagnosis, study: Study | None) -> Suggestion:
         # Ignoring every element would fail, since nothing would be tested.
         can_ignore = study.ties_known and study.scan.count(Mark.BOUNDARY) < study.scan.judged
         return _ignore_ties(study) if can_ignore else _one_step(study)
+    if diagnosis._half_step:
+        return _half_step(study, diagnosis)
     return _tolerances(study, diagnosis.cause == "near_zero")
 
 
@@ -78,6 +81,17 @@ def _one_step(study: Study) -> Suggestion:
         options["atol"] = round_up(HEADROOM * needed)
         reason += f" The atol is at least {HEADROOM} times what values near zero need."
     return with_options(options, reason)
+
+
+def _half_step(study: Study, diagnosis: Diagnosis) -> Suggestion:
+    """It needs no headroom, and no round number, which could let the wrong level through."""
+    bound = max(diagnosis._half_step, study.scan.summary.max_abs_error)
+    atol = float(Context(2, ROUND_CEILING).create_decimal(bound))
+    reason = (
+        "That is half of the largest step, which the nearest level is always within. A bug could "
+        f"still get through if it leaves each value that close. {diagnosis._next_step}"
+    )
+    return with_options({"rtol": 0.0, "atol": atol}, reason.strip())
 
 
 def _tolerances(study: Study, keep_rtol: bool) -> Suggestion:

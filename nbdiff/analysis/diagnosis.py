@@ -48,7 +48,7 @@ def diagnose(scan: Scan, study: Study | None) -> Diagnosis:
     step = clues[0].next_step if clues else ""
     if scan.passed:
         return Diagnosis("pass", None, findings, step)
-    return Diagnosis(clues[0].verdict, clues[0].cause, findings, step)
+    return Diagnosis(clues[0].verdict, clues[0].cause, findings, step, clues[0].half_step)
 
 
 def _clues(study: Study) -> list[Clue]:
@@ -70,13 +70,20 @@ def _clues(study: Study) -> list[Clue]:
         found = [_doubted(study, clue, warning) for clue in found]
         if not found and not nonfinite and study.violates.any():
             found = [_rounding(study)]
-        if any(clue.verdict != "noise" for clue in found) and (levels := quantization(study)):
+        if found and not _is_own_rounding(study, found) and (levels := quantization(study)):
             found = [levels]
     if not (found or nonfinite or study.scan.passed):
         evidence = "no violation is left, so the arrays have changed since they were compared."
         found = [Clue("unsure", "other", evidence, "Compare them again.")]
     everything = nonfinite, *found, warning, warnings.loose_tolerance(study)
     return [clue for clue in everything if clue]
+
+
+def _is_own_rounding(study: Study, clues: list[Clue]) -> bool:
+    """Noise, and no more of it than the values' format accounts for."""
+    return all(clue.verdict == "noise" for clue in clues) and (
+        study.coarse or rounding.precision_of(study) in (None, "float32")
+    )
 
 
 def _against(study: Study, among: BoolArray) -> list[Clue]:

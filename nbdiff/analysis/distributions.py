@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,13 +16,21 @@ from nbdiff.core.blocks import spans
 from nbdiff.core.rule import Judged
 from nbdiff.core.scan import Scan
 
-MEASURES: dict[str, Callable[[Judged], Array | None]] = {
+MEASURES: dict[str, Callable[[Judged], Any]] = {
     "magnitude": lambda block: block.magnitude,
     "absolute": lambda block: block.error,
     "signed": lambda block: block.difference,
     "ulp": lambda block: block.ulps,
     "tie": lambda block: block.tie_distance,
 }
+
+
+@np.errstate(all="ignore")
+def share(values: Array | float, low: float, high: float, log: bool) -> FloatArray:
+    """How far values lie from ``low`` to ``high``."""
+    # Halved, so that the width of the widest range does not overflow.
+    scale: Callable[[Array | float], Array] = np.log2 if log else lambda x: np.divide(x, 2)
+    return np.asarray((scale(values) - scale(low)) / (scale(high) - scale(low)))
 
 
 @dataclass(frozen=True)
@@ -39,20 +47,14 @@ class Bins:
     def total(self) -> int:
         return self.count + self.log
 
-    @np.errstate(all="ignore")
-    def share(self, values: Array | float) -> FloatArray:
-        """How far values lie from ``low`` to ``high``."""
-        # Halved, so that the width of the widest range does not overflow.
-        scale: Callable[[Array | float], Array] = np.log2 if self.log else lambda x: np.divide(x, 2)
-        return np.asarray((scale(values) - scale(self.low)) / (scale(self.high) - scale(self.low)))
-
     def of(self, block: Judged) -> FloatArray:
         """Return each element's bin; NaN where it has no such measure."""
         values = MEASURES[self.measure](block)
-        assert values is not None
         with np.errstate(all="ignore"):
             # The nudge keeps a value on an edge from being rounded into the bin below.
-            found = np.floor(self.share(values) * self.count + 1e-9).clip(0, self.count - 1)
+            found = np.floor(share(values, self.low, self.high, self.log) * self.count + 1e-9).clip(
+                0, self.count - 1
+            )
         return np.asarray((found + 1) * (values != 0) if self.log else found)
 
 

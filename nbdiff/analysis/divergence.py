@@ -57,15 +57,14 @@ def level_of(scan: Scan) -> Level:
         scan.map(lambda block: (block.violates & ~block.finite & ~block.both_nan).any())
     ):
         relative = math.inf
-    declared = pair.grid or min((x.real for x in pair.formats), key=lambda x: x.significand_bits)
-    explained = hidden = _explained(declared, size)
+    explained = hidden = _explained(pair.real_grid, size)
     for side in (pair.actual, pair.expected):
         if side.quantization and size:
             explained = max(explained, float(side.quantization.scales.mean()) / 2 / size)
     if error:
         some = scan.gather(np.unique(np.linspace(0, pair.size - 1, _PROBES).astype(np.int64)))
         sides = [side.real[some.finite].astype(np.float64) for side in (some.actual, some.expected)]
-        hidden = _explained(coarsest_format(declared, sides), size)
+        hidden = _explained(coarsest_format(pair.real_grid, sides), size)
     return Level(relative, max(size, error), explained, hidden, scan.passed)
 
 

@@ -64,6 +64,7 @@ class Clue:
     next_step: str = ""  # where to look, or what would settle it
     scope: Scope = DIFFERING
     size: float = np.inf  # of the error that it explains, relative to the values
+    half_step: float = 0.0  # the largest, if one side is quantized
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,7 @@ class Diagnosis:
     cause: str | None
     findings: tuple[Finding, ...]
     _next_step: str = field(default="", repr=False)
+    _half_step: float = field(default=0.0, repr=False)
 
     def __str__(self) -> str:
         lines = [f"{x.verdict} ({x.cause}): {x.evidence}" for x in self.findings]

@@ -98,13 +98,8 @@ class Study:
     @lazy
     def format(self) -> NumberFormat:
         """The coarsest format that is declared, or that one side's values all happen to fit."""
-        declared = self.pair.grid or min(
-            (side.real for side in self.pair.formats if side.kind != "integer"),
-            key=lambda side: side.significand_bits,
-            default=FORMATS["float64"],
-        )
         sides = [thinned(side[self.active]) * self.unit for side in (self.actual, self.expected)]
-        return coarsest_format(declared, sides)
+        return coarsest_format(self.pair.real_grid, sides)
 
     @property
     def roundoff(self) -> float:

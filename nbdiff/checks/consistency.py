@@ -10,7 +10,7 @@ from nbdiff.comparison import Comparison, compare
 from nbdiff.comparison_set import ComparisonSet, Task, collect, per_name
 from nbdiff.core.errors import InputError, listing
 from nbdiff.core.formats import NumberFormat
-from nbdiff.options import Options, as_operand
+from nbdiff.options.checking import Options, as_operand
 from nbdiff.sources import matching
 from nbdiff.sources.containers import Entry, is_container
 from nbdiff.sources.files import looks_like_a_file

@@ -19,7 +19,7 @@ from nbdiff.core.arithmetic import Array
 from nbdiff.core.errors import InputError, listing
 from nbdiff.core.formats import format_of
 from nbdiff.core.pair import Operand
-from nbdiff.options import Options, as_operand, checked, side_names
+from nbdiff.options.checking import Options, as_operand, checked, side_names
 
 _NAMES = "NUMERICAL", "BACKWARD"
 

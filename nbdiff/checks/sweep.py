@@ -9,15 +9,16 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from contextlib import closing, suppress
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NoReturn, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from nbdiff.analysis.trials import Trial, Trials
 from nbdiff.checks import seeding
 from nbdiff.checks.running import Runner, outcomes
 from nbdiff.comparison import Comparison
 from nbdiff.core.errors import InputError
+from nbdiff.core.immutable import Immutable
 from nbdiff.core.progress import progress
-from nbdiff.options import Options, checked
+from nbdiff.options.checking import Options, checked
 from nbdiff.views.sweeps import words
 
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ def _probability(value: object, name: str) -> float:
     return float(value)
 
 
-class Sweep:
+class Sweep(Immutable):
     """The immutable result of ``sweep``. It is true if every seed ran and passed.
 
     It holds a few figures for each seed, and the arrays of the worst.
@@ -185,8 +186,3 @@ class Sweep:
         from nbdiff.views.sweeps import figure
 
         return figure.still(self._trials)
-
-    def __setattr__(self, name: str, value: object = None) -> NoReturn:
-        raise AttributeError("a Sweep cannot be changed.")
-
-    __delattr__ = __setattr__

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from nbdiff.core.arithmetic import Array
-from nbdiff.core.blocks import Box, Shape, at_positions, fitting, position_of
+from nbdiff.core.blocks import Box, Shape, Tiling, at_positions, fitting, lengths, position_of
 
 _READ_AT_ONCE = 2**16  # elements; with fewer, the calls take longer than the reading
+_UNPACKED_AT_ONCE = 2**20  # elements, unless one chunk has more
 
 
 class Chunked(np.lib.mixins.NDArrayOperatorsMixin):
@@ -93,7 +94,28 @@ class Window:
 
     def __getitem__(self, box: Box) -> Array:
         if not self._is_cut:
-            self._source, self._is_cut = self._source[self._box], True
-        parts = zip(box, self._box, strict=True)
-        within = tuple(slice(x.start - own.start, x.stop - own.start) for x, own in parts)
-        return np.asarray(self._source[within])
+            self._source, self._is_cut = _read_box(self._source, self._box), True
+        return np.asarray(self._source[_within(box, self._box)])
+
+
+def _read_box(array: Chunked, box: Box) -> Array:
+    """Zarr would unpack every chunk that the box touches at the same time."""
+    around = tuple(
+        slice(x.start - x.start % n, x.stop) for x, n in zip(box, array._chunks, strict=True)
+    )
+    pieces = Tiling(around, fitting(lengths(around), _UNPACKED_AT_ONCE, unit=array._chunks))
+    if len(pieces) == 1:
+        return array[box]
+    found = np.empty(lengths(box), array.dtype)
+    for piece in pieces:
+        part = tuple(
+            slice(max(x.start, own.start), x.stop) for x, own in zip(piece, box, strict=True)
+        )
+        found[_within(part, box)] = array[part]
+    return found
+
+
+def _within(part: Box, box: Box) -> Box:
+    return tuple(
+        slice(x.start - own.start, x.stop - own.start) for x, own in zip(part, box, strict=True)
+    )

@@ -14,8 +14,9 @@ import numpy as np
 
 from nbdiff.core import progress
 from nbdiff.core.arithmetic import Array
-from nbdiff.core.blocks import Box, Shape
+from nbdiff.core.blocks import Box, Shape, lengths
 from nbdiff.core.chunked import Window, by_chunk
+from nbdiff.core.errors import InputError
 
 if TYPE_CHECKING:
     from nbdiff.core.walk import Job
@@ -42,7 +43,9 @@ def walk(arrays: Sequence[Any], job: Job[T]) -> Iterator[T]:
         meta=np.empty((0,) * len(shape), object),
         name=_new_name("scan"),
     ).to_delayed()
-    level = [results[number] for number, box in _boxes(cuts) if job.wanted(box)]
+    level = [
+        results[number] for number, box in _boxes(cuts) if all(lengths(box)) and job.wanted(box)
+    ]
     merge = dask.delayed(partial(_merged, job.merge), name=_new_name("merge"), pure=False)
     while len(level) > 1:
         level = [merge(*level[k : k + _FAN_IN]) for k in range(0, len(level), _FAN_IN)]
@@ -72,6 +75,11 @@ class _Scan:
 
     def __call__(self, *chunks: Array, block_id: Sequence[int] = ()) -> Array:
         box = tuple(along[k] for along, k in zip(self._cuts, block_id, strict=True))
+        if any(map(np.ma.is_masked, chunks)):
+            raise InputError(
+                "a Dask array has masked chunks, but does not say so. "
+                "Wrap it in dask.array.ma.masked_array, or give it a masked meta."
+            )
         windows = [Window(chunk, box, self._shape, is_cut=True) for chunk in chunks]
         return _boxed(self._job.run(windows, box), len(box))
 

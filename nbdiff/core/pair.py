@@ -15,7 +15,7 @@ from nbdiff.core import steps
 from nbdiff.core.arithmetic import Array, BoolArray, FloatArray, modulus, widen
 from nbdiff.core.blocks import Shape
 from nbdiff.core.estimate import Estimate
-from nbdiff.core.formats import NumberFormat, format_of, ulp_grid
+from nbdiff.core.formats import FORMATS, NumberFormat, format_of, ulp_grid
 from nbdiff.core.labels import Labels
 from nbdiff.core.lazy import lazy
 from nbdiff.core.origin import Origin
@@ -23,6 +23,7 @@ from nbdiff.core.sample import Sample
 from nbdiff.core.selected import Selected
 from nbdiff.core.walk import Job, walk
 
+SIDES = ("actual", "expected")
 _OF_THE_WHOLE = ("_finer_side", "_default_near_zero")
 
 
@@ -120,6 +121,22 @@ class Pair:
         if self.kind == "complex":
             return None
         return ulp_grid(self.actual.format, self.expected.format, self.precision)
+
+    @property
+    def real_grid(self) -> NumberFormat:
+        """``grid``, or for complex values the coarsest format of their parts."""
+        floats = (x.real for x in self.formats if x.kind != "integer")
+        return self.grid or min(
+            floats, key=lambda x: x.significand_bits, default=FORMATS["float64"]
+        )
+
+    @lazy
+    def counts_steps_quickly(self) -> bool:
+        """Neither side has to be rounded to the grid."""
+        if self.is_integers:
+            return self.precision is None
+        dtypes = self.actual.values.dtype, self.expected.values.dtype
+        return all(steps.counts_in_bits(x) and format_of(x) == self.grid for x in dtypes)
 
     @lazy
     def is_plain(self) -> bool:

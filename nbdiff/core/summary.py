@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
@@ -15,7 +17,8 @@ from nbdiff.core.screen import lowest_rough_ratio
 from nbdiff.core.settings import Tolerance
 
 _PROBE = 256  # elements that show whether most are equal
-_SCREENED = 2  # blocks at a time, since the screen's temporaries are half as wide
+# Blocks at a time, so that four threads together stay under 32 MiB.
+_SCREENED, _BY_RULE, _WITH_ROUNDING = 2, 1 / 2, 1 / 4
 _NOTHING = Tolerance(0, 0, None)
 
 
@@ -80,7 +83,7 @@ class Summarizer:
             if not len(few):
                 return Summary(worst=Rank(0.0, 0.0, -block.extent.start))
             return _by_rule(block.part(np.append(few, 0)))  # for if the zeros are signed
-        return reduce(Summary.merge, map(self._screened, block.parts(_SCREENED * walk.BLOCK_SIZE)))
+        return reduce(Summary.merge, map(self._screened, _parts(block, _SCREENED)))
 
     def _screened(self, block: Judged) -> Summary:
         if (deciding := self._deciding(block)) is None:
@@ -136,4 +139,13 @@ def _same_bytes(left: Array, right: Array) -> bool:
 
 
 def _by_rule(block: Judged) -> Summary:
-    return reduce(Summary.merge, map(Summary.of, block.parts(walk.BLOCK_SIZE)))
+    return reduce(Summary.merge, map(Summary.of, _parts(block, _BY_RULE)))
+
+
+def _parts(block: Judged, blocks: float) -> Iterator[Judged]:
+    """Rounding values to a grid that is not their own takes a dozen temporaries."""
+    settings = block.settings
+    rounds = settings.tolerance.ulp is not None and not block.pair.counts_steps_quickly
+    if rounds or "boundary" in settings.ignore:
+        blocks = _WITH_ROUNDING
+    return block.parts(math.ceil(blocks * walk.BLOCK_SIZE))

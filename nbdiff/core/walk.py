@@ -31,6 +31,9 @@ T = TypeVar("T")
 BLOCK_SIZE = 2**17  # smaller blocks leave threads waiting for the GIL; larger ones leave the cache
 _BLOCKS_PER_TILE = 4  # handing work to a thread costs about as much as a block
 _TILE_BYTES = 2**24  # of one array, where two are chunked differently
+_READ_BYTES = (
+    2**24
+)  # of all the tiles being read, unless one has more; unpacking takes as much again
 _HEAP_BYTES = 2**24
 _MAX_THREADS = 4  # each holds its own temporaries
 
@@ -78,8 +81,10 @@ def walk(arrays: Sequence[Any], job: Job[T]) -> Iterator[T]:
     if len(tiles) == 1:
         yield from run(whole(shape))
         return
+    read = math.prod(tiles.shape) * sum(x.itemsize for x in arrays if isinstance(x, Chunked))
+    threads = min(_MAX_THREADS, _cores(), max(_READ_BYTES // max(read, 1), 1))
     with closing(progress(tiles, "scanning", "tile")) as pending:  # type: ignore[type-var]
-        for found in _on_threads(run, filter(job.wanted, pending)):
+        for found in _on_threads(run, filter(job.wanted, pending), threads):
             yield from found
 
 
@@ -92,11 +97,13 @@ def _keep_temporaries() -> None:
     np.empty(_HEAP_BYTES, np.uint8)
 
 
-def _on_threads(run: Callable[[Box], T], tiles: Iterable[Box]) -> Iterator[T]:
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _on_threads(run: Callable[[Box], T], tiles: Iterable[Box], threads: int) -> Iterator[T]:
     from concurrent.futures import ThreadPoolExecutor
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = min(_MAX_THREADS, cores or 1)
     pool = ThreadPoolExecutor(threads, "nbdiff")
     try:
         running: deque[Future[T]] = deque()

@@ -8,12 +8,14 @@ import re
 from collections.abc import Callable, KeysView, Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import Any
 
 from nbdiff.comparison import Comparison, compare, open_case
 from nbdiff.comparison_set import ComparisonSet, compare_all
 from nbdiff.core.errors import InputError
+from nbdiff.core.pair import SIDES
 from nbdiff.frontends import caught
 from nbdiff.frontends.flags import ARRAYS, HINTS, NUMBERS, SWITCHES, TEXT_SWITCHES, WORDS
 from nbdiff.sources.containers import is_container
@@ -97,12 +99,10 @@ def _loaded(paths: dict[str, str], hints: dict[str, Any]) -> dict[str, Any]:
         hints["delimiter"] = "\t"
     first, comma, second = hints.pop("dtype", "").partition(",")
     # One dtype beside a binary file is meant for that, and must not round a reference in text.
-    texts = [is_text_file(paths[side]) for side in ("actual", "expected") if side in paths]
+    texts = [is_text_file(paths[side]) for side in SIDES if side in paths]
 
     def dtype(name: str) -> str | None:
-        if is_text_file(paths[name]) and not (
-            name in ("actual", "expected") and (comma or all(texts))
-        ):
+        if is_text_file(paths[name]) and not (name in SIDES and (comma or all(texts))):
             return None
         return (second if comma and name == "expected" else first).strip() or None
 
@@ -145,6 +145,7 @@ def _replace_parts(replacements: list[tuple[str, ...]], name: str) -> str:
 
 def _labels(actual: str, expected: str) -> tuple[str, str]:
     """Name the sides as they were typed, less the folder or archive that two paths share."""
-    shared = _FOLDER_OR_ARCHIVE.match(os.path.commonprefix([actual, expected]))  # noqa: RUF071
+    same = takewhile(lambda both: both[0] == both[1], zip(actual, expected, strict=False))
+    shared = _FOLDER_OR_ARCHIVE.match(actual[: len(list(same))])
     start = shared.end() if shared and all(map(names_a_file, (actual, expected))) else 0
     return actual[start:], expected[start:]

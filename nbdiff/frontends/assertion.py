@@ -12,7 +12,8 @@ from nbdiff.comparison_set import ComparisonSet, Task, collect, plan
 from nbdiff.core.errors import InputError
 from nbdiff.core.formats import format_of
 from nbdiff.core.glance import all_within
-from nbdiff.options import Options, checked, side_names, tolerance_for
+from nbdiff.options.building import tolerance_for
+from nbdiff.options.checking import Options, checked, side_names
 from nbdiff.sources.containers import is_container
 from nbdiff.sources.files import only_array
 from nbdiff.sources.matching import Rename, opened

@@ -17,7 +17,7 @@ from nbdiff.core.errors import InputError, listing
 from nbdiff.core.origin import Origin
 from nbdiff.core.settings import Tolerance
 from nbdiff.frontends.disagreement import disagreements
-from nbdiff.options import as_operand, checked
+from nbdiff.options.checking import as_operand, checked
 from nbdiff.sources.cases import Case
 from nbdiff.sources.containers import is_container
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from nbdiff.comparison import Comparison, compare
-from nbdiff.options import Options, Source, checked
+from nbdiff.options.checking import Options, Source, checked
 
 if TYPE_CHECKING:
     from nbdiff.frontends.picker import Picker

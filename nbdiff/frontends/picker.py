@@ -14,6 +14,7 @@ import ipywidgets as widgets
 import traitlets
 
 from nbdiff.core.errors import InputError
+from nbdiff.core.pair import SIDES
 from nbdiff.frontends.arguments import run
 from nbdiff.sources.files import looks_like_a_file
 from nbdiff.views.stacked import Stacked
@@ -34,7 +35,7 @@ class Picker(Stacked):
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self._options = options
-        paths = [self._path_box(side) for side in ("actual", "expected")]
+        paths = [self._path_box(side) for side in SIDES]
         narrow = {"layout": {"width": "230px"}}
         self._hints = {
             name: widgets.Text(description=name, placeholder=example, **narrow)
@@ -68,7 +69,7 @@ class Picker(Stacked):
     def _compare(self, _button: object) -> None:
         hints = {name: None if box.value == "" else box.value for name, box in self._hints.items()}
         # A path copied from a file manager may come in quotes.
-        sides = {side: getattr(self, side).strip().strip("\"'") for side in ("actual", "expected")}
+        sides = {side: getattr(self, side).strip().strip("\"'") for side in SIDES}
         self._say("Comparing…")
         self._progress.clear_output()
         with self._progress:  # which also shows a traceback, since a button has no cell

@@ -7,7 +7,7 @@ from typing import Any
 
 from nbdiff.core.arithmetic import EXACT_INTEGERS
 from nbdiff.core.formats import format_of
-from nbdiff.core.pair import Pair
+from nbdiff.core.pair import SIDES, Pair
 from nbdiff.core.scan import Scan
 
 _FLOAT32_MAX = 3.4e38
@@ -69,7 +69,7 @@ def describe(scan: Scan) -> dict[str, Any]:
 
 def _variables(pair: Pair) -> tuple[str, str]:
     usable = all(name.isidentifier() and not keyword.iskeyword(name) for name in pair.names)
-    return pair.names if usable and len(set(pair.names) - _TAKEN) == 2 else ("actual", "expected")
+    return pair.names if usable and len(set(pair.names) - _TAKEN) == 2 else SIDES
 
 
 def _has_huge_values(scan: Scan) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from nbdiff.analysis import distributions
-from nbdiff.analysis.distributions import MEASURES, Bins
+from nbdiff.analysis.distributions import MEASURES, Bins, share
 from nbdiff.core.arithmetic import Array, FloatArray
 from nbdiff.core.lazy import lazy
 from nbdiff.core.rule import Judged
@@ -33,7 +33,9 @@ class Axis(Bins):
 
     def place(self, values: Array | float) -> FloatArray:
         """Return where values are drawn, from 0 to 1."""
-        along = self.start + (1 - self.start) * self.share(values).clip(0, 1)
+        along = self.start + (1 - self.start) * share(values, self.low, self.high, self.log).clip(
+            0, 1
+        )
         return np.where(self.log & np.equal(values, 0), self.start / 3, along)
 
     def extents(self) -> tuple[FloatArray, FloatArray]:
@@ -178,7 +180,7 @@ class Charts:
             return usable.min(initial=np.inf), usable.max(initial=0)
 
         def work(block: Judged) -> list[tuple[float, float]]:
-            columns: list[Any] = [MEASURES[measure](block) for measure in measures]
+            columns = [MEASURES[measure](block) for measure in measures]
             if not block.all_finite or block.excluded.any():
                 columns = [np.where(block.finite & ~block.excluded, x, 0) for x in columns]
             return list(map(extremes, columns))

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nbdiff.analysis.distributions import MEASURES, share
 from nbdiff.core.arithmetic import Array, FloatArray, modulus
 from nbdiff.core.errors import InputError
-from nbdiff.core.pair import Pair
+from nbdiff.core.pair import SIDES, Pair
 from nbdiff.core.rule import Judged
 from nbdiff.core.scan import Scan
 from nbdiff.views import text
@@ -23,14 +24,11 @@ def _plain(values: Array) -> FloatArray:
     return modulus(values) if values.dtype.kind == "c" else values.astype(np.float64)
 
 
-_MEASURES: dict[str, Callable[[Judged], Array]] = {
+_MEASURES: dict[str, Callable[[Judged], Array]] = MEASURES | {
     "ratio": lambda block: block.ratio,
-    "absolute": lambda block: block.error,
     "signed": lambda block: np.where(block.finite, block.difference, np.nan),
     "relative": lambda block: block.relative_error,
-    "ulp": lambda block: block.ulps,
     "violations": lambda block: block.ratio,
-    "magnitude": lambda block: block.magnitude,
     "actual": lambda block: np.where(block.masks[0], np.nan, _plain(block.actual)),
     "expected": lambda block: np.where(block.masks[1], np.nan, _plain(block.expected)),
 }
@@ -49,10 +47,7 @@ class Band:
 
     def position(self, values: Array) -> FloatArray:
         """Place values on the ramp, from 0 to 1."""
-        # Halved, so that the width of the widest range does not overflow.
-        scale: Callable[[Array | float], Array] = np.log if self.log else lambda x: np.divide(x, 2)
-        clipped = np.clip(values, self.low, self.high)
-        return np.asarray((scale(clipped) - scale(self.low)) / (scale(self.high) - scale(self.low)))
+        return share(np.clip(values, self.low, self.high), self.low, self.high, self.log)
 
 
 @dataclass(frozen=True)
@@ -96,10 +91,12 @@ def labels(pair: Pair) -> dict[str, str]:
 
 
 def first(scan: Scan) -> str:
-    """The ratio, unless nothing is allowed: it is then 0 or infinite, and shows no sizes."""
+    """The ratio, unless that is off its scale and shows no sizes, as when nothing is allowed."""
     tolerance = scan.settings.tolerance
     if tolerance.rtol or tolerance.atol or tolerance.ulp or scan.pair.uncertainty is not None:
-        return "ratio"
+        most_fail = scan.summary.violations > scan.pair.size / 2
+        is_off = most_fail and scan.sample(lambda block: block.ratio > _RATIO_RANGE).mean() > 1 / 2
+        return "absolute" if is_off else "ratio"
     return "ulp" if tolerance.ulp == 0 and scan.pair.grid else "absolute"
 
 
@@ -119,7 +116,7 @@ def _bands(scan: Scan, key: str) -> tuple[Band, ...]:
         )
     if key == "violations":
         return Band("passes", "blank", 0, 1, False, ()), Band("violates", "solid", 0, 1, False, ())
-    if key in ("actual", "expected"):
+    if key in SIDES:
         # One scale for both, so that switching between them shows what differs.
         low, high = central_range(scan, "expected") or central_range(scan, "actual") or (0, 1)
         return (_diverging(max(-low, high)) if low < 0 < high else _sequential(low, high),)

@@ -94,6 +94,7 @@ class Highlight:
 
 GLYPH_CELL = 12  # pixels; a smaller cell has no room for a glyph
 RARE = 40  # so few failing cells of a class get glyphs at any size, or they would be missed
+_SURELY_POOLED = 2**18  # elements
 
 
 def highlights(scan: Scan) -> list[Highlight]:
@@ -116,6 +117,8 @@ def highlights(scan: Scan) -> list[Highlight]:
             "Close to a tie before rounding, but both sides rounded the same way.",
             "hollow_diamond",
             tint=0.15,
+            # Once pooled, the worst of every correctly rounded cell is near a tie.
+            shown=scan.pair.size <= _SURELY_POOLED,
         ),
         Highlight(
             "boundary",

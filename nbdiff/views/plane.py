@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from nbdiff.core.arithmetic import Array
-from nbdiff.core.blocks import Index, Shape
+from nbdiff.core.blocks import Index, Shape, position_of
 from nbdiff.core.errors import InputError
 from nbdiff.core.pair import Pair
 from nbdiff.views.axes import tick, title
@@ -73,8 +73,7 @@ class Plane:
         if self.rows is None:
             wrapped = rows * self.width + columns
             along = {self.columns: wrapped[wrapped < self.shape[self.columns or 0]]}
-        strides = (math.prod(self.shape[axis + 1 :]) for axis in range(len(index)))
-        return np.ravel(sum(along.get(k, index[k]) * stride for k, stride in enumerate(strides)))
+        return np.ravel(position_of([along.get(k, at) for k, at in enumerate(index)], self.shape))
 
     def describe_others(self, pair: Pair) -> str:
         """Say what became of the axes that are not on show."""

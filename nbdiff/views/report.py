@@ -16,10 +16,9 @@ from nbdiff.core.errors import InputError
 from nbdiff.core.scan import Scan
 from nbdiff.sources.files import is_array_file
 from nbdiff.sources.files.writing import replacing, target_of
-from nbdiff.views import assets, figure, origin, payload, scene, text
+from nbdiff.views import DEFAULT_MB, assets, figure, origin, payload, scene, text
 from nbdiff.views.plane import Plane
 
-DEFAULT_MB = 15
 _LEAST_MB = 2
 
 

@@ -12,7 +12,7 @@ from nbdiff.analysis.explanation import explain
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.estimate import REASONS
 from nbdiff.core.formats import format_of
-from nbdiff.core.pair import Pair
+from nbdiff.core.pair import SIDES, Pair
 from nbdiff.core.rule import Judged
 from nbdiff.core.scan import Scan, assembled
 from nbdiff.views import assertions, axes, bits, controls, metrics, palette, steps, tables, text
@@ -121,7 +121,7 @@ def chart_counts(charts: Charts, scan: Scan, panel: str) -> list[Any]:
 def _measure(block: Judged) -> dict[str, Any]:
     pair = block.pair
     found: dict[str, Any] = {"flags": _flags(block)}
-    for name, stored in zip(("actual", "expected"), block.stored, strict=True):
+    for name, stored in zip(SIDES, block.stored, strict=True):
         if format_of(stored.dtype).kind == "complex":
             wide = stored.astype(np.complex128)
             found |= {name: wide.real, f"{name}Imaginary": wide.imag}

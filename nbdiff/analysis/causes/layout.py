@@ -12,7 +12,7 @@ import numpy as np
 from nbdiff.analysis.findings import Clue, number
 from nbdiff.analysis.study import OUTLIER, Study, median, rms
 from nbdiff.core.arithmetic import Array, count, widen
-from nbdiff.core.blocks import Shape, at_positions
+from nbdiff.core.blocks import Shape, at_positions, position_of
 from nbdiff.core.selected import Scattered
 
 # From flat positions in expected to those in actual; negative where a shift brings nothing in.
@@ -145,6 +145,4 @@ def _transposes(shape: Shape, order: list[int]) -> Iterator[tuple[str, str, Move
 def _transposed(stored: Shape, order: list[int], at: Array) -> Array:
     """Where the elements of ``x.reshape(stored).transpose(order)`` lie in ``x``."""
     index = at_positions(at, tuple(stored[k] for k in order))
-    return np.asarray(
-        sum(i * math.prod(stored[k + 1 :]) for i, k in zip(index, order, strict=True))
-    )
+    return np.asarray(position_of([index[order.index(k)] for k in range(len(stored))], stored))

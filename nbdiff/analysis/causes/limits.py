@@ -8,10 +8,9 @@ from nbdiff.analysis.findings import Clue, Scope, elements, number
 from nbdiff.analysis.study import OUTLIER, Study, median, thinned
 from nbdiff.core.arithmetic import Array, BoolArray, count
 from nbdiff.core.blocks import index_of
+from nbdiff.core.pair import SIDES
 from nbdiff.core.rule import Judged, Mark
 from nbdiff.core.scan import Scan
-
-_SIDES = ("actual", "expected")
 
 
 def nonfinite(scan: Scan) -> Clue | None:
@@ -40,7 +39,7 @@ def nonfinite(scan: Scan) -> Clue | None:
     if not in_actual + in_expected:
         evidence = f"only one side is masked in {elements(masked)}, the first at {where}."
         return Clue("defect", "other", evidence, "Look at the masks.", Scope(least_error=1e308))
-    sides = zip(_SIDES, (in_actual, in_expected), strict=True)
+    sides = zip(SIDES, (in_actual, in_expected), strict=True)
     parts = " and ".join(f"{name} in {elements(found)}" for name, found in sides if found)
     evidence = f"NaN or infinity is unmatched: {parts}, the first at {where}."
     step = f"Look for an overflow, 0/0 or inf - inf on the way to {where}."
@@ -54,7 +53,7 @@ def saturation(study: Study) -> Clue | None:
     if study.integer and (wrapped := _wrap_around(study, errors)):
         return wrapped
     sides = study.actual, study.expected
-    for name, held, other in zip(_SIDES, sides, sides[::-1], strict=True):
+    for name, held, other in zip(SIDES, sides, sides[::-1], strict=True):
         low, high = held[study.judged].min(), held[study.judged].max()
         clipped = errors & (((held == high) & (other > high)) | ((held == low) & (other < low)))
         inside = study.judged & (held > low) & (held < high)
@@ -103,7 +102,7 @@ def _wrap_around(study: Study, errors: BoolArray) -> Clue | None:
 def flushed(study: Study) -> Clue | None:
     """Small values set to zero fail only near zero, and so pose as noise."""
     sides = study.actual, study.expected
-    for name, side, other in zip(_SIDES, sides, sides[::-1], strict=True):
+    for name, side, other in zip(SIDES, sides, sides[::-1], strict=True):
         size = np.abs(other)
         zeroed = study.active & (side == 0) & (study.error != 0)
         if not zeroed.any():

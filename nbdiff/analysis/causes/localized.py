@@ -170,7 +170,8 @@ def _describe(study: Study, boxes: list[_Slices]) -> str:
     def along(axis: int, spans: tuple[Span, ...]) -> str:
         named = [str(a) if a == b else f"{a} to {b}" for a, b in spans[:_SPANS_NAMED]]
         more = f" and {len(spans) - _SPANS_NAMED} more" * (len(spans) > _SPANS_NAMED)
-        return f"{', '.join(named)}{more} of axis {axis}"
+        noun = "index" if len(spans) == 1 and spans[0][0] == spans[0][1] else "indices"
+        return f"{noun} {', '.join(named)}{more} of axis {axis}"
 
     parts = [" by ".join(along(*part) for part in _spans(study, box)) for box in boxes]
-    return f"at {'about ' * study.sampled}{' and at '.join(parts)}"
+    return f"{'roughly ' * study.sampled}at {' and at '.join(parts)}"

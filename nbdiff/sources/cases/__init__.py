@@ -14,7 +14,7 @@ import numpy as np
 from nbdiff.core.errors import InputError
 from nbdiff.core.formats import NumberFormat
 from nbdiff.core.origin import Origin
-from nbdiff.core.pair import Operand
+from nbdiff.core.pair import SIDES, Operand
 from nbdiff.sources.cases.operands import describe, restore
 from nbdiff.sources.files import kinds, npy, npz
 from nbdiff.sources.files.common import Hints, reading
@@ -22,7 +22,6 @@ from nbdiff.sources.files.writing import replacing, target_of
 
 VERSION = 1
 _DESCRIPTION = "nbdiff"
-_SIDES = ("actual", "expected")
 
 
 class Case(NamedTuple):
@@ -33,7 +32,7 @@ class Case(NamedTuple):
     @property
     def arrays(self) -> dict[str, Operand]:
         given = {name: x for name, x in self.options.items() if isinstance(x, Operand)}
-        return dict(zip(_SIDES, self.operands, strict=True)) | given
+        return dict(zip(SIDES, self.operands, strict=True)) | given
 
 
 def write(case: Case, path: object) -> Path:
@@ -86,7 +85,7 @@ def read(path: object) -> Case:
                 "Upgrade to a newer nbdiff to open it."
             )
         arrays = {name: restore(x, name, get) for name, x in description["arrays"].items()}
-        actual, expected = map(arrays.pop, _SIDES)
+        actual, expected = map(arrays.pop, SIDES)
         origin = description["origin"] and _origin(**description["origin"])
         return Case((actual, expected), description["options"] | arrays, origin)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -42,7 +43,12 @@ def _older(file: Path, _hints: Hints) -> Iterator[tuple[str, Callable[[], Array]
 
     def variable(name: str, at: int) -> Any:
         require_unchanged()
-        return io.loadmat(file if framed is None else framed[at](), variable_names=[name])[name]
+        with (
+            warnings.catch_warnings()
+        ):  # either sparse type will do, and old SciPy offers no choice
+            warnings.filterwarnings("ignore", ".*spmatrix", DeprecationWarning)
+            source = file if framed is None else framed[at]()
+            return io.loadmat(source, variable_names=[name])[name]
 
     def array(name: str, at: int, kind: str) -> Array:
         values = _dense(variable(name, at), f"{file}:{name}")

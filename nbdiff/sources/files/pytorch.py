@@ -38,6 +38,11 @@ def read(file: Path, _hints: Hints) -> Array | Archive:
             warnings.simplefilter("ignore")
             content = torch.load(file, "cpu", weights_only=True, mmap=_can_be_mapped(file))
     except pickle.UnpicklingError as error:
+        if "not in the zipfile format" in str(error):
+            raise InputError(
+                f"{file} is not in PyTorch's zip format, and PyTorch {torch.__version__} reads no "
+                "other safely. If you trust it, load it with weights_only=False and save it again."
+            ) from None
         found = re.search(r"GLOBAL (\S+)", str(error))
         raise InputError(
             f"{file} is damaged, or holds more than tensors{f' ({found[1]})' if found else ''}, "

@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import html
 import io
-import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from contextlib import contextmanager
 import matplotlib.style
 from matplotlib.figure import Figure
 
+from nbdiff.core.blocks import position_of
 from nbdiff.core.errors import InputError
 from nbdiff.core.scan import Scan
 from nbdiff.views import metrics, text
@@ -73,7 +73,7 @@ def _named_or_worst(scan: Scan, plane: Plane) -> int:
     index = [0 if length == 1 else at for at, length in zip(plane.at, shape, strict=True)]
     if None in index:
         return scan.worst_position or 0
-    return sum((at or 0) * math.prod(shape[k + 1 :]) for k, at in enumerate(index))
+    return int(position_of(index, shape))
 
 
 def png(figure: Figure) -> bytes:

@@ -9,7 +9,7 @@ from typing import Any
 from nbdiff.analysis.lineup import Lineup
 from nbdiff.core.errors import InputError
 from nbdiff.core.progress import progress
-from nbdiff.views import payload, report
+from nbdiff.views import DEFAULT_MB, payload, report
 from nbdiff.views.sets import figure, table, words
 
 _LEAST_ROOM = 20_000  # bytes; an explorer with less would show next to nothing
@@ -17,7 +17,7 @@ _DIVERGENCE_SHARE = 1 / 5  # of the room, since that is the pair that everyone o
 _OVERHEAD = 200  # bytes of JSON around each pair
 
 
-def render(lineup: Lineup, max_mb: float = report.DEFAULT_MB) -> str:
+def render(lineup: Lineup, max_mb: float = DEFAULT_MB) -> str:
     page = report.template(
         "setreport.js", lineup.names, words.summary(lineup), figure.draw(lineup), figure.DESCRIPTION
     )

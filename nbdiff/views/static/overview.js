@@ -24,8 +24,8 @@ export function mountOverview(parent, overview, open, actions) {
   detail.textContent = detail.title = overview.divergenceText;
   const parts = [entryChart(overview, choose), entryTable(overview, choose)];
   const [title, notice] = [make("div", "entry-title"), make("div", "notice", { role: "alert" })];
-  const caveat = make("div", "muted", {}, overview.caveat);
-  const elements = [heading, ...parts.map((part) => part.element), caveat, title, notice];
+  const caveat = make("div", "notice", { role: "note" }, overview.caveat);
+  const elements = [heading, caveat, ...parts.map((part) => part.element), title, notice];
   const root = make("div", "explorer", {}, ...elements);
   root.dataset.entries = String(rows.length);
 
