@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from nbdiff import compare
-from nbdiff.core.screen import SLACK
+from nbdiff.core.screen import _SLACK
 from nbdiff.views import metrics
 from nbdiff.views.excerpt import Surveyor
 from nbdiff.views.plane import Grid, Plane
@@ -28,7 +28,7 @@ def test_the_float32_screen_never_changes_a_verdict_or_a_rank(rng, tiny_blocks, 
         assert (result.violation_map() == (ratio > 1)).all()
         rough = result._scan.collect(lambda block: block.rough_ratio, float)
         usual = (ratio > 1e-30) & (ratio < 1e30)
-        np.testing.assert_allclose(rough[usual], ratio[usual], rtol=SLACK)
+        np.testing.assert_allclose(rough[usual], ratio[usual], rtol=_SLACK)
         order = np.lexsort((-whole.ranking_error, -ratio))
         assert result._scan.worst_positions(4).tolist() == order[:4].tolist()
 

@@ -14,6 +14,7 @@ from nbdiff.core.summary import Summary
 from tests.hard_pairs import COMMON, DTYPES, hard_pair, hard_tolerance
 
 NAMES = [*itertools.combinations_with_replacement(COMMON, 2), ("bool",) * 2, ("float8_e5m2",) * 2]
+NAMES += [("int32", "int32"), ("int32", "float32")]
 
 
 @pytest.fixture(autouse=True)
@@ -39,10 +40,10 @@ def pairs(rng, names):
 
 @pytest.mark.parametrize("names", NAMES, ids="-".join)
 def test_no_shortcut_changes_a_figure(rng, names):
-    for _ in range(4):
+    for order in [(0, 1, 2), (1, 2, 0)] * 2:
         for actual, expected in pairs(rng, names):
             options = hard_tolerance(rng, actual, expected)
-            sides = [x.reshape(6, 10, 10).transpose(1, 2, 0) for x in (actual, expected)]
+            sides = [x.reshape(6, 10, 10).transpose(order) for x in (actual, expected)]
             with pytest.MonkeyPatch.context() as patch:
                 patch.setattr("nbdiff.sources.memory.COPY_LIMIT", rng.choice([0, 10**6]))
                 scan = compare(*sides, **options)._scan

@@ -92,6 +92,14 @@ def memory_order(array: Any) -> Order | None:
     return tuple(next(by_stride) if axis in long else axis for axis in range(array.ndim))
 
 
+def lie_alike(arrays: Sequence[Any]) -> bool:
+    """Whether each is in one piece, with its axes in the same order, so that no box is copied."""
+    order = memory_order(arrays[0])
+    return order is not None and all(
+        isinstance(x, np.ndarray) and x.transpose(order).flags.c_contiguous for x in arrays
+    )
+
+
 def at_positions(flat: Array, shape: Shape) -> Selection:
     """Select elements by their flat positions."""
     if len(shape) == 1:

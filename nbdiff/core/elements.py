@@ -206,18 +206,14 @@ class Elements:
 
     def _position(self, stored: Array) -> Array:
         assert self.pair.grid is not None
-        if self._counts_in_bits(stored):
+        if steps.counts_in_bits(stored.dtype) and self.pair.grid == format_of(stored.dtype):
             return steps.position_from_bits(stored)
         return steps.position(widen(stored), self.pair.grid)
-
-    def _counts_in_bits(self, stored: Array) -> bool:
-        grid, dtype = self.pair.grid, stored.dtype
-        return steps.counts_in_bits(dtype) and grid == format_of(dtype)
 
     @lazy
     def steps_apart(self) -> Array:
         """The ULP distance in whatever type is quickest; arbitrary unless both are finite."""
-        if all(map(self._counts_in_bits, self.stored)):
+        if self.pair.bits_are_steps:
             return steps.distance_from_bits(*self.stored)
         if self.pair.has_remainders and self.pair.grid and self.pair.grid.kind == "integer":
             return np.abs(self._subtract(*self.positions))

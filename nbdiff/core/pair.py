@@ -130,11 +130,12 @@ class Pair:
             floats, key=lambda x: x.significand_bits, default=FORMATS["float64"]
         )
 
+    @property
+    def errors_are_steps(self) -> bool:
+        return self.is_integers and self.precision is None
+
     @lazy
-    def counts_steps_quickly(self) -> bool:
-        """Neither side has to be rounded to the grid."""
-        if self.is_integers:
-            return self.precision is None
+    def bits_are_steps(self) -> bool:
         dtypes = self.actual.values.dtype, self.expected.values.dtype
         return all(steps.counts_in_bits(x) and format_of(x) == self.grid for x in dtypes)
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nbdiff.core.arithmetic import Array
-from nbdiff.core.rule import FEW, Judged
-from nbdiff.core.screen import lowest_rough_error, lowest_rough_ratio
+from nbdiff.core.rule import Judged
+from nbdiff.core.screen import FEW, lowest_rough_error, lowest_rough_ratio
 
 
 class Candidates(NamedTuple):

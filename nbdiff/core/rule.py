@@ -14,7 +14,7 @@ from nbdiff.core.arithmetic import EXACT_INTEGERS, Array, BoolArray, FloatArray,
 from nbdiff.core.elements import Elements
 from nbdiff.core.lazy import lazy
 from nbdiff.core.pair import Pair
-from nbdiff.core.screen import SLACK, Screen, screen
+from nbdiff.core.screen import Screen, can_screen, is_narrow, screen
 from nbdiff.core.selected import Part, Selected
 from nbdiff.core.settings import Settings
 
@@ -22,8 +22,6 @@ _CLOSE_CALL = 2.0**-48  # well above the few roundings that go into a ratio
 _TINY = 2.0**-1000  # a modulus below this may have lost bits to underflow
 _SHRINK = 2.0**-512  # brings overflowed errors and allowances back into range
 _JUST_ABOVE_ONE = 1 + 2.0**-52
-FEW = 1 / 8  # up to this share of a block, picking elements out is quicker than judging all
-_HANDFUL = 64
 
 
 class Mark(IntEnum):
@@ -59,10 +57,6 @@ class Judged(Elements):
     def is_plain(self) -> bool:
         """Every element is judged, by its two values alone."""
         return self.pair.is_plain and not self.settings.ignore
-
-    @property
-    def is_screened(self) -> bool:
-        return self._screen is not None
 
     @lazy
     def near_zero(self) -> BoolArray:
@@ -108,28 +102,21 @@ class Judged(Elements):
 
     @lazy
     def _screen(self) -> Screen | None:
-        if (self.settings.tolerance.ulp or 0) * SLACK > 1:  # float32 could not count that far
+        pair, tolerance = self.pair, self.settings.tolerance
+        if not (is_narrow(pair) and can_screen(pair, tolerance)):
             return None
-        found = screen(self, self.settings.tolerance)
-        if found is None or len(found.doubtful) > FEW * len(found.ratio) + _HANDFUL:
-            return None
-        self.all_finite = True
+        steps_apart = None if pair.errors_are_steps else lambda: self.steps_apart
+        found = screen(*self.stored, tolerance, steps_apart)
+        if found is not None:
+            self.all_finite = True
         return found
 
     @lazy
     def rough_ratio(self) -> Array:
-        """The ratio to within ``SLACK`` and the range of float32; above 1 exactly as it is."""
+        """The ratio to about six digits and in the range of float32; above 1 exactly as it is."""
         if self._screen is None:
             return self.ratio
         ratio, doubtful = self._screen.ratio, self._screen.doubtful
-        counts_errors = self.pair.is_integers and self.pair.precision is None
-        if (limit := self.settings.tolerance.ulp) == 0:
-            ratio[(self._screen.error if counts_errors else self.steps_apart) == 0] = 0
-        elif limit:
-            by_steps = (self._screen.error if counts_errors else self.steps_apart).astype(
-                np.float32
-            )
-            np.minimum(ratio, np.divide(by_steps, limit, out=by_steps), out=ratio)
         if len(doubtful):
             settled = self.part(doubtful).ratio
             ratio[doubtful] = np.where(settled > 1, settled.clip(1 + 2.0**-23), settled)
@@ -141,8 +128,7 @@ class Judged(Elements):
     def _screened_alone(self) -> Screen | None:
         """The screen, if it has the last word on every element."""
         found = self._screen
-        is_changed = self.settings.tolerance.ulp is not None or self.any_ignored
-        return None if found is None or is_changed or len(found.doubtful) else found
+        return None if found is None or self.any_ignored or len(found.doubtful) else found
 
     @lazy
     def ratio_bound(self) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,7 +15,7 @@ from numpy.typing import DTypeLike
 
 from nbdiff.core import walk
 from nbdiff.core.arithmetic import Array
-from nbdiff.core.blocks import Box, Index, Shape, ends, index_of, lengths, whole
+from nbdiff.core.blocks import Box, Index, Shape, ends, index_of, lengths, lie_alike, whole
 from nbdiff.core.lazy import lazy
 from nbdiff.core.pair import Pair
 from nbdiff.core.ranking import NO_CANDIDATES, Ranking
@@ -25,7 +26,8 @@ from nbdiff.core.summary import Summarizer, Summary
 
 T = TypeVar("T")
 _CLASSES = ("near_zero", "boundary")  # which depend on the whole array
-_SUMMARY_BYTES = 16  # times the size of a block: what the summary takes of an array at a time
+# What the summary takes at a time: so many blocks, or if it must copy them, blocks of single bytes.
+_VIEWED, _COPIED = 16, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +100,10 @@ class Scan:
 
     @lazy
     def summary(self) -> Summary:
-        width = _SUMMARY_BYTES // max(x.itemsize for x in self.pair.arrays)
+        arrays = self.pair.arrays
+        width = (
+            _VIEWED if lie_alike(arrays) else math.ceil(_COPIED / max(x.itemsize for x in arrays))
+        )
         how = {"reads_classes": False, "in_any_order": True, "width": width}
         return self.fold(Summarizer(), Summary.merge, Summary(), **how)
 

@@ -1,75 +1,103 @@
-"""The ratio in float32, which moves half the bytes. The rule settles the calls that are close."""
+"""The ratio in few passes, in float32 if that holds the values. The rule settles close calls."""
 
 from __future__ import annotations
 
-from functools import cache
+import math
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nbdiff.core.arithmetic import Array, BoolArray, all_finite, count
-from nbdiff.core.elements import Elements
 from nbdiff.core.formats import format_of
 from nbdiff.core.pair import Pair
 from nbdiff.core.settings import Tolerance
 
-SLACK = 2.0**-20  # a screened ratio has had five roundings of 2**-24 each
+FEW = 1 / 8  # up to this share of a block, picking elements out is quicker than judging all
+_HANDFUL = 64
+_SLACK = 2.0**-20  # a screened ratio has had five roundings of 2**-24 each
 _LARGEST, _UNDERFLOW = 2.0**127, 2.0**-126  # beyond these, a rough ratio says nothing
 _FLOAT16_FIELDS, _FLOAT16_SCALE = ~0x70000000, np.float32(2.0**112)
 _SAFE = 2.0**-100, 2.0**100  # tolerances and allowances in here neither underflow nor overflow
+_NONE = np.empty(0, np.intp)
 
 
 class Screen(NamedTuple):
     error: Array
-    ratio: Array  # of the error to rtol and atol
+    ratio: Array
+    largest: float  # error
     highest: float  # ratio
-    doubtful: Array  # places where it may be on the wrong side of 1, or far off
-    above: BoolArray | None = None  # clearly above 1, if that was looked for
+    doubtful: Array  # places where it may be on the wrong side of 1, or far too low
+    above: BoolArray | None  # clearly above 1, unless none is
+    violations: int  # how many those are
 
 
-def screen(block: Elements, tolerance: Tolerance) -> Screen | None:
-    """Return None unless every element is there, finite and held exactly by float32."""
+def can_screen(pair: Pair, tolerance: Tolerance) -> bool:
+    """Whether its finite blocks can be screened."""
     rtol, atol = tolerance.rtol, tolerance.atol
-    safe = (not rtol or _SAFE[0] < rtol <= 0.5) and (not atol or _SAFE[0] < atol < _SAFE[1])
-    if not (safe and is_narrow(block.pair)):
-        return None
-    actual, expected = map(_as_float32, block.stored)
-    error = actual - expected
-    np.abs(error, out=error)
-    allowance = np.abs(expected)
-    allowance *= np.float32(rtol)
-    underflowed = (allowance < _SAFE[0]) & (error > 0) if rtol and not atol else None
-    allowance += np.float32(atol)
-    ratio = np.divide(error, allowance, out=allowance)
-    # A finite highest ratio shows that all is finite, and saves a look at the errors.
-    if not np.isfinite(highest := ratio.max(initial=0)):
-        if not np.isfinite(error.max()):
-            return None
-        highest = np.fmax(ratio, 0, out=ratio).max()  # 0/0
-    if underflowed is None and highest <= 1 - SLACK:
-        return Screen(error, ratio, float(highest), np.empty(0, np.intp))
-    doubtful, above = ratio > 1 - SLACK, ratio > 1 + SLACK
-    if underflowed is None and count(doubtful) == count(above):
-        return Screen(error, ratio, float(highest), np.empty(0, np.intp), above)
-    doubtful ^= above
-    if underflowed is not None:
-        doubtful |= underflowed
-    return Screen(error, ratio, float(highest), np.flatnonzero(doubtful), above)
+    return (
+        (not rtol or _SAFE[0] < rtol <= 0.5)
+        and (not atol or _SAFE[0] < atol < _SAFE[1])
+        and (tolerance.ulp or 0) * _SLACK <= 1  # float32 could not count further
+        and _fits(pair, 8)
+    )
 
 
 def is_narrow(pair: Pair) -> bool:
-    """Whether its finite blocks can be screened."""
-    sides = pair.actual, pair.expected
-    return pair.uncertainty is None and all(x.mask is None and _fits(x.values.dtype) for x in sides)
+    """Whether it would be screened in float32, which moves half the bytes."""
+    return _fits(pair, 4)
+
+
+def screen(
+    actual: Array, expected: Array, tolerance: Tolerance, steps_apart: Callable[[], Array] | None
+) -> Screen | None:
+    """None unless all is finite and little in doubt. Without ``steps_apart``, errors are steps."""
+    is_wide = max(_float_bytes(actual.dtype), _float_bytes(expected.dtype)) > 4
+    convert = partial(np.asarray, dtype=np.float64) if is_wide else _as_float32
+    left, right = convert(actual), convert(expected)
+    # A converted copy is written over, since every temporary pushes another out of the cache.
+    error = np.subtract(left, right, out=None if left.dtype == actual.dtype else left)
+    if not math.isfinite(largest := float(np.abs(error, out=error).max(initial=0))):
+        return None
+    allowance = np.abs(right, out=None if right.dtype == expected.dtype else right)
+    allowance *= tolerance.rtol
+    underflowed = None
+    if tolerance.atol:
+        allowance += tolerance.atol
+    elif tolerance.rtol:
+        underflowed = (allowance < _SAFE[0]) & (error > 0)
+    ratio = np.divide(error, allowance, out=allowance)
+    by_steps = None
+    if tolerance.ulp is not None:
+        steps = steps_apart() if steps_apart else error
+        by_steps = np.divide(steps, tolerance.ulp, dtype=ratio.dtype)
+        np.minimum(ratio, by_steps, out=ratio)
+    if underflowed is not None:
+        ratio[underflowed] = 0
+    if math.isnan(highest := float(ratio.max(initial=0))):  # 0/0
+        highest = float(np.fmax(ratio, 0, out=ratio).max())
+    doubtful, above, violations = underflowed, None, 0
+    if highest > 1 - _SLACK:
+        close, above = ratio > 1 - _SLACK, ratio > 1 + _SLACK
+        if (violations := count(above)) != count(close):
+            close ^= above
+            if by_steps is not None:  # steps are counted exactly
+                close &= by_steps > 1
+            doubtful = close if underflowed is None else close | underflowed
+    if doubtful is not None and count(doubtful) > FEW * len(doubtful) + _HANDFUL:
+        return None
+    places = _NONE if doubtful is None else np.flatnonzero(doubtful)
+    return Screen(error, ratio, largest, highest, places, above, violations)
 
 
 def lowest_rough_ratio(ratio: float) -> float:
     """An element whose rough ratio is under this has a lower ratio, rough or exact."""
-    return min(ratio, _LARGEST) * (1 - SLACK) - _UNDERFLOW
+    return min(ratio, _LARGEST) * (1 - _SLACK) - _UNDERFLOW
 
 
 def lowest_rough_error(error: float) -> float:
-    return min(error, _LARGEST) * (1 - SLACK)
+    return min(error, _LARGEST) * (1 - _SLACK)
 
 
 def _as_float32(values: Array) -> Array:
@@ -89,7 +117,15 @@ def _as_float32(values: Array) -> Array:
     return values.astype(np.float32, copy=False)
 
 
+def _fits(pair: Pair, size: int) -> bool:
+    sides = pair.actual, pair.expected
+    return pair.uncertainty is None and all(
+        x.mask is None and x.remainder is None and _float_bytes(x.values.dtype) <= size
+        for x in sides
+    )
+
+
 @cache
-def _fits(dtype: np.dtype[Any]) -> bool:
-    kind = format_of(dtype).kind
-    return kind != "complex" and dtype.itemsize <= (4 if kind == "float" else 2)
+def _float_bytes(dtype: np.dtype[Any]) -> float:
+    """The size of a float that holds every value exactly."""
+    return {"float": 1, "integer": 2, "complex": math.inf}[format_of(dtype).kind] * dtype.itemsize

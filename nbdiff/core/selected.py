@@ -42,12 +42,13 @@ class Block(Selected):
     def __init__(self, shape: Shape, box: Box, order: Order | None = None) -> None:
         super().__init__(shape)
         self.box, self._order = box, order or tuple(range(len(shape)))
+        self.is_in_c_order = self._order == tuple(range(len(shape)))
         self.start, self._last = ends(box, shape)
 
     def positions(self, places: Array) -> Array:
         own = lengths(self.box)
         is_a_run = self._last - self.start + 1 == math.prod(own)
-        if is_a_run and self._order == tuple(range(len(own))):
+        if is_a_run and self.is_in_c_order:
             return self.start + places
         along = at_positions(places, tuple(own[axis] for axis in self._order))
         index = [along[self._order.index(axis)] for axis in range(len(own))]

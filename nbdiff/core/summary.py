@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import operator
+from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple
 
@@ -12,13 +12,14 @@ import numpy as np
 
 from nbdiff.core import walk
 from nbdiff.core.arithmetic import Array, all_finite, count
-from nbdiff.core.rule import FEW, Judged
-from nbdiff.core.screen import lowest_rough_ratio
+from nbdiff.core.rule import Judged
+from nbdiff.core.screen import FEW, can_screen, is_narrow, lowest_rough_ratio, screen
 from nbdiff.core.settings import Tolerance
+from nbdiff.core.steps import distance_from_bits
 
 _PROBE = 256  # elements that show whether most are equal
 # Blocks at a time, so that four threads together stay under 32 MiB.
-_SCREENED, _BY_RULE, _WITH_ROUNDING = 2, 1 / 2, 1 / 4
+_SCREENED, _BY_RULE, _WITH_ROUNDING = 4, 1 / 2, 1 / 4
 _NOTHING = Tolerance(0, 0, None)
 
 
@@ -75,42 +76,69 @@ class Summarizer:
     """Puts through the rule only the elements that can matter. Any thread may call it."""
 
     def __init__(self) -> None:
-        # Those of some element. A race may lower them, which costs only time.
+        # The rough ones of some element. A race may lower them, which costs only time.
         self._ratio = self._error = 0.0
 
     def __call__(self, block: Judged) -> Summary:
-        if block.size > _PROBE and block.is_plain and (few := _few_that_differ(block)) is not None:
-            if not len(few):
-                return Summary(worst=Rank(0.0, 0.0, -block.extent.start))
-            return _by_rule(block.part(np.append(few, 0)))  # for if the zeros are signed
-        return reduce(Summary.merge, map(self._screened, _parts(block, _SCREENED)))
+        if block.size <= _PROBE or not block.is_plain:
+            return _by_rule(block)
+        if (few := _few_that_differ(block)) is None:
+            is_screened = can_screen(block.pair, block.settings.tolerance)
+            return self._screened(block) if is_screened else _by_rule(block)
+        if not len(few):
+            return Summary(worst=Rank(0.0, 0.0, -block.extent.start))
+        return _by_rule(block.part(few))
 
     def _screened(self, block: Judged) -> Summary:
-        if (deciding := self._deciding(block)) is None:
-            return _by_rule(block)
-        violations = count(block.violates) if block.ratio_bound > 1 else 0
-        if not len(deciding):
-            return Summary(violations)
-        found = Summary.of(block.part(deciding))
-        self._ratio = max(self._ratio, found.worst.ratio)
-        self._error = max(self._error, found.max_abs_error)
-        return replace(found, violations=violations)
+        """It runs little Python between its calls to NumPy, or the threads would take turns."""
+        halvings = (not is_narrow(block.pair)) + (block.settings.tolerance.ulp is not None)
+        most = _piece_size(block, _SCREENED / 2**halvings)
+        total, violations, deciding = Summary(), 0, []
+        for start in range(0, block.size, most):
+            piece = slice(start, start + most)
+            if (found := self._sifted(block, piece)) is None:
+                total = total.merge(_by_rule(block.part(piece)))
+                continue
+            violations += found[0]
+            if len(found[1]):
+                deciding.append(found[1] + start)
+        if deciding:
+            total = total.merge(_by_rule(block.part(np.concatenate(deciding))))
+        return total.merge(Summary(violations))
 
-    def _deciding(self, block: Judged) -> Array | None:
-        """The places that may hold the worst element or the largest error, if they are few."""
-        if block.size <= _PROBE or not block.is_plain or not block.is_screened:
+    def _sifted(self, block: Judged, piece: slice) -> tuple[int, Array] | None:
+        """Count the violations, but for the places that the rule must see, if those are few."""
+        pair, tolerance = block.pair, block.settings.tolerance
+        actual, expected = block.stored[0][piece], block.stored[1][piece]
+
+        def steps_apart() -> Array:
+            if pair.bits_are_steps:
+                return distance_from_bits(actual, expected)
+            return block.part(piece).steps_apart
+
+        found = screen(actual, expected, tolerance, None if pair.errors_are_steps else steps_apart)
+        if found is None:
             return None
-        ratio, error, places = block.ratio_bound, block.rough_error, [np.empty(0, np.intp)]
-        # Where nothing is allowed, the largest error is the worst.
-        if block.settings.tolerance != _NOTHING and ratio >= lowest_rough_ratio(self._ratio):
-            places.append(np.flatnonzero(block.rough_ratio >= lowest_rough_ratio(ratio)))
+        marked = []
+        # Where nothing is allowed or nothing differs, the largest error is the worst.
+        by_error = tolerance == _NOTHING or not found.largest
+        if not by_error and found.highest >= lowest_rough_ratio(self._ratio):
+            self._ratio = max(self._ratio, found.highest)
+            marked.append(found.ratio >= lowest_rough_ratio(found.highest))
         # Rounding keeps the order, so the largest error is among those that round to the largest.
-        if (largest := error.max()) >= np.float32(self._error):
-            tied = np.flatnonzero(error == largest)
-            is_exact = block.pair.is_integers
-            places.append(tied[[block.flat(tied).argmin()]] if is_exact else tied)
-        found = np.concatenate(places)
-        return found if len(found) <= FEW * block.size else None
+        if found.largest >= self._error:
+            self._error = found.largest
+            marked.append(tied := found.error == found.largest)
+            if (pair.is_integers or not found.largest) and block.extent.is_in_c_order:
+                tied[tied.argmax() + 1 :] = False  # these tie exactly, so the first will do
+        places = found.doubtful
+        if marked:
+            hopeful = reduce(operator.ior, marked)
+            hopeful[places] = True
+            if count(hopeful) > FEW * len(hopeful):
+                return None
+            places = np.flatnonzero(hopeful)
+        return found.violations - (0 if found.above is None else count(found.above[places])), places
 
 
 def _few_that_differ(block: Judged) -> Array | None:
@@ -125,11 +153,9 @@ def _few_that_differ(block: Judged) -> Array | None:
     if not probed and _same_bytes(left, right):
         return np.empty(0, np.intp) if all_finite(expected) else None
     differ = left != right
-    return (
-        np.flatnonzero(differ)
-        if count(differ) <= FEW * block.size and all_finite(expected)
-        else None
-    )
+    differ[0] = True  # it is the worst if the others are zeros of two signs
+    is_few = count(differ) <= FEW * block.size and all_finite(expected)
+    return np.flatnonzero(differ) if is_few else None
 
 
 def _same_bytes(left: Array, right: Array) -> bool:
@@ -139,13 +165,12 @@ def _same_bytes(left: Array, right: Array) -> bool:
 
 
 def _by_rule(block: Judged) -> Summary:
-    return reduce(Summary.merge, map(Summary.of, _parts(block, _BY_RULE)))
+    return reduce(Summary.merge, map(Summary.of, block.parts(_piece_size(block, _BY_RULE))))
 
 
-def _parts(block: Judged, blocks: float) -> Iterator[Judged]:
+def _piece_size(block: Judged, blocks: float) -> int:
     """Rounding values to a grid that is not their own takes a dozen temporaries."""
-    settings = block.settings
-    rounds = settings.tolerance.ulp is not None and not block.pair.counts_steps_quickly
-    if rounds or "boundary" in settings.ignore:
-        blocks = _WITH_ROUNDING
-    return block.parts(math.ceil(blocks * walk.BLOCK_SIZE))
+    pair, settings = block.pair, block.settings
+    is_quick = settings.tolerance.ulp is None or pair.bits_are_steps or pair.errors_are_steps
+    rounds = not is_quick or "boundary" in settings.ignore
+    return math.ceil((_WITH_ROUNDING if rounds else blocks) * walk.BLOCK_SIZE)
