@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+import tracemalloc
 
 import dask.array as da
 import h5py
@@ -12,6 +13,7 @@ import pytest
 import xarray
 import zarr
 
+from benchmarks.streaming import explore
 from nbdiff import InputError, compare, load, open_case
 from nbdiff.core.chunked import Chunked
 from nbdiff.core.summary import Summarizer
@@ -174,6 +176,17 @@ def test_a_slow_scan_shows_a_bar_and_an_interrupt_ends_it(all_is_large, monkeypa
     assert len(calls) < 50
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("nbdiff")]
     assert "scanning" in capsys.readouterr().err
+
+
+def test_the_explorer_on_four_threads_takes_under_half_of_its_256_mib(rng, monkeypatch):
+    monkeypatch.setattr("nbdiff.core.walk._cores", lambda: 4)
+    result = compare(*rng.standard_normal((2, 2048, 4096), np.float32))
+    tracemalloc.start()
+    try:
+        explore(result)
+        assert tracemalloc.get_traced_memory()[1] < 128 * 2**20
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps allocated memory")

@@ -8,7 +8,9 @@ import numpy as np
 
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.rule import Judged
-from nbdiff.core.screen import FEW, lowest_rough_error, lowest_rough_ratio
+from nbdiff.core.screen import lowest_rough_error, lowest_rough_ratio
+
+_AT_A_TIME = 2**16  # elements; until there is a bar to beat, all of a block are hopeful
 
 
 class Candidates(NamedTuple):
@@ -64,13 +66,15 @@ class Ranking:
             hopeful = block.rough_ratio >= least
             if ratio == np.inf:
                 hopeful &= block.rough_error >= lowest_rough_error(error)
-        if not len(at := np.flatnonzero(hopeful)):
-            return NO_CANDIDATES
-        part = block.part(at) if len(at) <= FEW * len(hopeful) else block
-        worse = (part.ratio > ratio) | ((part.ratio == ratio) & (part.ranking_error > error))
-        kept = np.flatnonzero(worse)
-        found = Candidates(part.ratio[kept], part.ranking_error[kept], part.flat(kept))
-        return self.merge(NO_CANDIDATES, found)
+        at, best = np.flatnonzero(hopeful), NO_CANDIDATES
+        for start in range(0, len(at), _AT_A_TIME):
+            part = block.part(at[start : start + _AT_A_TIME])
+            worse = (part.ratio > ratio) | ((part.ratio == ratio) & (part.ranking_error > error))
+            kept = np.flatnonzero(worse)
+            best = self.merge(
+                best, Candidates(part.ratio[kept], part.ranking_error[kept], part.flat(kept))
+            )
+        return best
 
     def merge(self, first: Candidates, second: Candidates) -> Candidates:
         if not len(second.ratio):

@@ -67,8 +67,8 @@ class Excerpt:
 class Surveyor:
     """Makes excerpts of one pair, and keeps whatever a moving slider does not change."""
 
-    def __init__(self, worst: int) -> None:
-        self._worst_count = worst
+    def __init__(self, worst: int, *, is_for_once: bool = False) -> None:
+        self._worst_count, self._is_for_once = worst, is_for_once
         self._settings: Settings | None = None
         self._counts, self._worst = Counter[int](), np.empty(0, np.int64)
         self._classes: _Classes = {}
@@ -87,7 +87,8 @@ class Surveyor:
                 self._classes[name] = threshold, {}
 
         # What a worker in another process found would be lost with it.
-        classes = {} if any(map(is_dask, scan.pair.arrays)) else self._classes
+        is_lost = self._is_for_once or any(map(is_dask, scan.pair.arrays))
+        classes = {} if is_lost else self._classes
 
         def work(block: Judged) -> _Found:
             _recall(classes, block)

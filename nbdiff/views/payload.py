@@ -87,7 +87,7 @@ def _excerpt(
         key for key in ("ratio", "absolute", "relative", "ulp") if key in metrics.labels(scan.pair)
     ]
     pictures = [(grid, metrics.metric(scan, key)) for grid in grids for key in keys]
-    excerpt = Surveyor(_MOST_WORST // shrink).survey(scan, pictures)
+    excerpt = Surveyor(_MOST_WORST // shrink, is_for_once=True).survey(scan, pictures)
     chosen = np.array([view["chosen"]] if "chosen" in view else [], np.int64)
     centres = [*excerpt.wanted[0][: _CLOSE_UPS // shrink], *chosen]
     excerpt.wanted += [plane.around(index_of(centre, shape), *_CLOSE_UP) for centre in centres]
