@@ -177,3 +177,8 @@ def test_values_far_from_zero_still_use_the_whole_scale(rng):
 def test_the_worst_element_is_marked_even_under_a_larger_error_that_passes():
     result = compare([[0, 1], [0, 1010]], [[0, 0.5], [0, 1000]], rtol=0.1)
     assert glyphs(result.plot("absolute", axes=[1]), "worst") == [[1, 0]]
+
+
+@pytest.mark.parametrize(("error", "first"), [(5e-3, "ratio"), (5.0, "absolute")])
+def test_the_map_starts_on_a_scale_that_shows_sizes(error, first):
+    assert metrics.first(compare(np.full(9, error), 0.0, rtol=0, atol=1e-3)._scan) == first
