@@ -50,11 +50,10 @@ class Bins:
     def of(self, block: Judged) -> FloatArray:
         """Return each element's bin; NaN where it has no such measure."""
         values = MEASURES[self.measure](block)
+        along = share(values, self.low, self.high, self.log)
         with np.errstate(all="ignore"):
             # The nudge keeps a value on an edge from being rounded into the bin below.
-            found = np.floor(share(values, self.low, self.high, self.log) * self.count + 1e-9).clip(
-                0, self.count - 1
-            )
+            found = np.floor(along * self.count + 1e-9).clip(0, self.count - 1)
         return np.asarray((found + 1) * (values != 0) if self.log else found)
 
 

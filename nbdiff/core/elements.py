@@ -17,7 +17,6 @@ from nbdiff.core.arithmetic import (
     subtraction_is_exact,
     widen,
 )
-from nbdiff.core.formats import format_of
 from nbdiff.core.lazy import lazy
 from nbdiff.core.pair import Pair
 from nbdiff.core.selected import Block, Selected
@@ -206,7 +205,7 @@ class Elements:
 
     def _position(self, stored: Array) -> Array:
         assert self.pair.grid is not None
-        if steps.counts_in_bits(stored.dtype) and self.pair.grid == format_of(stored.dtype):
+        if self.pair.counts_in_bits(stored.dtype):
             return steps.position_from_bits(stored)
         return steps.position(widen(stored), self.pair.grid)
 

@@ -134,10 +134,12 @@ class Pair:
     def errors_are_steps(self) -> bool:
         return self.is_integers and self.precision is None
 
+    def counts_in_bits(self, dtype: np.dtype[Any]) -> bool:
+        return steps.counts_in_bits(dtype) and format_of(dtype) == self.grid
+
     @lazy
     def bits_are_steps(self) -> bool:
-        dtypes = self.actual.values.dtype, self.expected.values.dtype
-        return all(steps.counts_in_bits(x) and format_of(x) == self.grid for x in dtypes)
+        return all(self.counts_in_bits(x.values.dtype) for x in (self.actual, self.expected))
 
     @lazy
     def is_plain(self) -> bool:

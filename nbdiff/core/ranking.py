@@ -66,14 +66,14 @@ class Ranking:
             hopeful = block.rough_ratio >= least
             if ratio == np.inf:
                 hopeful &= block.rough_error >= lowest_rough_error(error)
-        at, best = np.flatnonzero(hopeful), NO_CANDIDATES
-        for start in range(0, len(at), _AT_A_TIME):
-            part = block.part(at[start : start + _AT_A_TIME])
+        if not len(at := np.flatnonzero(hopeful)):
+            return NO_CANDIDATES
+        best = NO_CANDIDATES
+        for part in block.part(at).parts(_AT_A_TIME):
             worse = (part.ratio > ratio) | ((part.ratio == ratio) & (part.ranking_error > error))
             kept = np.flatnonzero(worse)
-            best = self.merge(
-                best, Candidates(part.ratio[kept], part.ranking_error[kept], part.flat(kept))
-            )
+            found = Candidates(part.ratio[kept], part.ranking_error[kept], part.flat(kept))
+            best = self.merge(best, found)
         return best
 
     def merge(self, first: Candidates, second: Candidates) -> Candidates:

@@ -20,7 +20,6 @@ _SLACK = 2.0**-20  # a screened ratio has had five roundings of 2**-24 each
 _LARGEST, _UNDERFLOW = 2.0**127, 2.0**-126  # beyond these, a rough ratio says nothing
 _FLOAT16_FIELDS, _FLOAT16_SCALE = ~0x70000000, np.float32(2.0**112)
 _SAFE = 2.0**-100, 2.0**100  # tolerances and allowances in here neither underflow nor overflow
-_NONE = np.empty(0, np.intp)
 
 
 class Screen(NamedTuple):
@@ -87,7 +86,7 @@ def screen(
             doubtful = close if underflowed is None else close | underflowed
     if doubtful is not None and count(doubtful) > FEW * len(doubtful) + _HANDFUL:
         return None
-    places = _NONE if doubtful is None else np.flatnonzero(doubtful)
+    places = np.empty(0, np.intp) if doubtful is None else np.flatnonzero(doubtful)
     return Screen(error, ratio, largest, highest, places, above, violations)
 
 

@@ -31,9 +31,7 @@ T = TypeVar("T")
 BLOCK_SIZE = 2**17  # smaller blocks leave threads waiting for the GIL; larger ones leave the cache
 _BLOCKS_PER_TILE = 4  # handing work to a thread costs about as much as a block
 _TILE_BYTES = 2**24  # of one array, where two are chunked differently
-_READ_BYTES = (
-    2**24
-)  # of all the tiles being read, unless one has more; unpacking takes as much again
+_READ_BYTES = 2**24  # of all tiles being read, unless one has more; unpacking takes as much again
 _HEAP_BYTES = 2**24
 _MAX_THREADS = 4  # each holds its own temporaries
 

@@ -33,9 +33,8 @@ class Axis(Bins):
 
     def place(self, values: Array | float) -> FloatArray:
         """Return where values are drawn, from 0 to 1."""
-        along = self.start + (1 - self.start) * share(values, self.low, self.high, self.log).clip(
-            0, 1
-        )
+        within = share(values, self.low, self.high, self.log).clip(0, 1)
+        along = self.start + (1 - self.start) * within
         return np.where(self.log & np.equal(values, 0), self.start / 3, along)
 
     def extents(self) -> tuple[FloatArray, FloatArray]:

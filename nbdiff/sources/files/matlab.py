@@ -43,9 +43,8 @@ def _older(file: Path, _hints: Hints) -> Iterator[tuple[str, Callable[[], Array]
 
     def variable(name: str, at: int) -> Any:
         require_unchanged()
-        with (
-            warnings.catch_warnings()
-        ):  # either sparse type will do, and old SciPy offers no choice
+        with warnings.catch_warnings():
+            # Either sparse type will do, and old SciPy offers no choice.
             warnings.filterwarnings("ignore", ".*spmatrix", DeprecationWarning)
             source = file if framed is None else framed[at]()
             return io.loadmat(source, variable_names=[name])[name]
