@@ -7,18 +7,20 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nbdiff.core.arithmetic import Array, FloatArray
 from nbdiff.core.indexing import Shape
+from nbdiff.engine import walk
 from nbdiff.engine.blocks import spans
 from nbdiff.engine.evaluated import EvaluatedBlock
 from nbdiff.engine.scan import Tally
+
+_FRACTION_BITS, _BIAS = 52, 1023  # of float64
 
 MEASURES: dict[str, Callable[[EvaluatedBlock], Any]] = {
     "magnitude": lambda block: block.values.magnitude,
@@ -54,18 +56,22 @@ class Bins:
 
     @np.errstate(all="ignore")
     def bin_of(self, values: Array) -> Array:
-        """Return the bin of each value. That of NaN is arbitrary."""
+        """Return the bin of each float64 value. That of NaN is arbitrary."""
         low, high = (math.log2(x) if self.log else x for x in (self.low, self.high))
         per_unit = self.count / 2 / (high / 2 - low / 2)  # halved, so that it does not overflow
-        if self.log:
-            along = np.maximum(values, self.low)  # the logarithm of 0 takes many times as long
-            np.log2(along, out=along)
-            along *= per_unit
+        if self.log and low == 0 and high == self.count:  # a bin for each binade
+            bits = values.view(np.int64) >> _FRACTION_BITS
+            bits -= _BIAS
+            found = bits.astype(np.int16)
         else:
-            along = values * per_unit
-        # The nudge keeps a value on an edge from being rounded into the bin below.
-        along += 1e-9 - low * per_unit
-        found = along.clip(0, self.count - 1, out=along).astype(np.int16)
+            along = values.clip(self.low, self.high)  # the logarithm of 0 takes many times as long
+            if self.log:
+                np.log2(along, out=along)
+            along *= per_unit
+            # The nudge keeps a value on an edge from being rounded into the bin below.
+            along += 1e-9 - low * per_unit
+            found = along.astype(np.int16)
+        found.clip(np.int16(0), np.int16(self.count - 1), out=found)
         if self.log:
             found += 1
             found *= values != 0
@@ -79,23 +85,31 @@ def histograms(tables: Sequence[Sequence[Bins]]) -> Tally[list[Array]]:
     """
     shapes = [(2, *(bins.total for bins in table)) for table in tables]
 
-    def count(block: EvaluatedBlock, table: Sequence[Bins], shape: tuple[int, ...]) -> Array:
-        cell = block.violates.astype(np.min_scalar_type(-max(math.prod(shape), 2**15)))
-        counted = block.values.finite & ~block.classes.ignored
-        for bins in table:
-            values = MEASURES[bins.measure](block)
-            cell *= bins.total
-            cell += bins.bin_of(values)
-            if bins.measure == "tie":  # the only one that finite values may lack
-                counted &= ~np.isnan(values)
-        found = np.bincount(cell if counted.all() else cell[counted], minlength=math.prod(shape))
-        return found.reshape(shape)
+    def count(part: EvaluatedBlock, violates: Array, judged: Array) -> Iterator[Array]:
+        for table, shape in zip(tables, shapes, strict=True):
+            cell, counted = violates.astype(np.int16 if math.prod(shape) <= 2**15 else int), judged
+            for bins in table:
+                values = MEASURES[bins.measure](part)
+                cell *= bins.total
+                cell += bins.bin_of(values)
+                if bins.measure == "tie":  # the only one that finite values may lack
+                    counted = counted & ~np.isnan(values)
+            kept = cell if counted.all() else cell[counted]
+            yield np.bincount(kept, minlength=math.prod(shape)).reshape(shape)
 
-    return Tally(
-        lambda block: list(map(partial(count, block), tables, shapes)),
-        lambda first, second: list(map(np.add, first, second)),
-        [np.zeros(shape, np.int64) for shape in shapes],
-    )
+    def merge(first: Iterable[Array], second: Iterable[Array]) -> list[Array]:
+        return list(map(np.add, first, second))
+
+    def work(block: EvaluatedBlock) -> list[Array]:
+        violates, judged = block.violates, block.values.finite & ~block.classes.ignored
+        found, most = nothing, walk.BLOCK_SIZE  # a wide block's float64 would leave the cache
+        for k, part in enumerate(block.parts(most)):
+            own = slice(k * most, (k + 1) * most)
+            found = merge(found, count(part, violates[own], judged[own]))
+        return found
+
+    nothing = [np.zeros(shape, np.int64) for shape in shapes]
+    return Tally(work, merge, nothing)
 
 
 class Profile(NamedTuple):

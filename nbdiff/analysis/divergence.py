@@ -75,7 +75,7 @@ def error_size_of(scan: Scan) -> ErrorSize:
         if side.quantization and size:
             explained = max(explained, float(side.quantization.scales.mean()) / 2 / size)
     if error:
-        probed = scan.gather(np.unique(np.linspace(0, pair.size - 1, _PROBES).astype(np.int64)))
+        probed = scan.gather(np.linspace(0, pair.size - 1, min(_PROBES, pair.size), dtype=np.int64))
         sides = [
             side.real[probed.values.finite].astype(np.float64)
             for side in (probed.values.actual, probed.values.expected)

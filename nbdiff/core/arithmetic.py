@@ -80,6 +80,15 @@ def count(flags: Array) -> int:
     return int(np.count_nonzero(flags))
 
 
+def distinct(*parts: Any) -> Array:
+    """Return the sorted integers of all the parts, each once.
+
+    ``np.unique`` hashes them from NumPy 2.3 on, which takes forty times as long.
+    """
+    joined = np.sort(np.concatenate(parts, axis=None))
+    return np.asarray(joined[np.diff(joined, prepend=joined[:1] - 1) != 0])
+
+
 def modulus(values: Array) -> FloatArray:
     """Return the absolute values of widened values."""
     return np.abs(values if values.dtype.kind == "c" else values.astype(np.float64, copy=False))

@@ -60,9 +60,14 @@ class Classes:
     @lazy
     def ignored(self) -> BoolArray:
         """Left out by a mask or ``where``, or in a class that ``ignore`` names."""
+        values = self._values
+        return self.ignored_given(values.nan if "nan" in self._settings.ignore else values.nowhere)
+
+    def ignored_given(self, nan: BoolArray) -> BoolArray:
+        """Return ``ignored``, for a caller that has already found the NaNs."""
         ignored = self._values.excluded
         for name in self._settings.ignore:
-            members = self._values.nan if name == "nan" else getattr(self, name)
+            members = nan if name == "nan" else getattr(self, name)
             ignored = members if ignored is self._values.nowhere else ignored | members
         return ignored
 

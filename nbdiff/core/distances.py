@@ -38,10 +38,7 @@ class Distances:
         if pair.bits_count_ulps:
             return ulps.distance_from_bits(*self._values.stored)
         if pair.ulp_format and pair.has_quick_ulps and not pair.errors_are_ulps:
-            # A bit or more was dropped from the wider side, so this does not overflow.
-            left, right = (ulps.ordinal_from_bits(x, pair.ulp_format) for x in self._values.stored)
-            gap = left - right
-            return np.asarray(np.abs(gap, out=gap))
+            return ulps.rounded_distance(*self._values.stored, pair.ulp_format)
         if pair.has_remainders and pair.ulp_format and pair.ulp_format.kind == "integer":
             return np.abs(self._values.subtract(*self.ordinals))
         return ulps.distance(*self.ordinals)
@@ -70,18 +67,35 @@ class Distances:
         That is the tie between two values that are one ULP apart, or next to two that agree.
         For others it is the nearest one.
         """
-        before_rounding, number_format = self._values.before_rounding, self._pair.ulp_format
-        if before_rounding is None or number_format is None:
+        values, pair, number_format = self._values, self._pair, self._pair.ulp_format
+        if (source := pair.before_rounding) is None or number_format is None:
             return None
-        actual, expected = self.ordinals
+        is_a_side = source is pair.actual.values or source is pair.expected.values
+        if not (is_a_side and ulps.rounds_in_bits(source.dtype, number_format)):
+            assert values.before_rounding is not None
+            return self._to_tie(slice(None), values.before_rounding, *self.ordinals)
+        stored = values.stored[source is pair.expected.values]
+        found = ulps.nearest_tie_from_bits(stored, number_format)
+        is_subnormal = np.abs(stored) < 2.0**number_format.min_exponent
+        if len(others := np.flatnonzero(self.is_one_ulp | is_subnormal | ~values.finite)):
+            actual, expected = (self._ordinal(side[others]) for side in values.stored)
+            found[others] = self._to_tie(others, widen(stored[others]), actual, expected)
+        return found
+
+    def _to_tie(
+        self, places: Array | slice, before_rounding: Array, actual: Array, expected: Array
+    ) -> FloatArray:
+        """Return ``tie_distance`` at some places, given the values and the ordinals there."""
+        assert self._pair.ulp_format is not None
         # Measured from the value nearer zero, the offset is not rounded.
         from_actual = modulus(actual) <= modulus(expected)
-        away_from = partial(ulps.offset, before_rounding, number_format=number_format)
+        away_from = partial(ulps.offset, before_rounding, number_format=self._pair.ulp_format)
         if actual.dtype == expected.dtype:
             offset = away_from(np.where(from_actual, actual, expected))
         else:  # joining them would round 64-bit integers
             offset = np.where(from_actual, away_from(actual), away_from(expected))
+        apart = self.ulps[places]
         toward_other = np.where(from_actual, 1, -1) * subtract(expected, actual)
-        toward_tie = np.where(self.ulps == 1, offset * toward_other, np.abs(offset))
-        toward_tie = np.where(self.ulps > 1, toward_tie - np.floor(toward_tie), toward_tie)
-        return np.where(self._values.finite, np.abs(toward_tie - 0.5), np.nan)
+        toward_tie = np.where(apart == 1, offset * toward_other, np.abs(offset))
+        toward_tie = np.where(apart > 1, toward_tie - np.floor(toward_tie), toward_tie)
+        return np.where(self._values.finite[places], np.abs(toward_tie - 0.5), np.nan)

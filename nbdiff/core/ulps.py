@@ -48,15 +48,15 @@ def ordinal_from_bits(stored: Array, number_format: NumberFormat) -> Array:
     bits = stored.view(f"i{stored.itemsize}")
     size = bits & np.iinfo(bits.dtype).max
     if number_format != format_of(stored.dtype):
-        _round_bits(size, stored.dtype, number_format)
+        size = _rounded_ordinal(size, stored.dtype, number_format)
     negative = bits >> (8 * stored.itemsize - 1)  # 0 or -1
     size ^= negative
     size -= negative
     return np.asarray(size)
 
 
-def _round_bits(size: Array, dtype: np.dtype[Any], number_format: NumberFormat) -> None:
-    """Turn the bits of absolute values into the ordinals of a narrower format, in place."""
+def _rounded_ordinal(size: Array, dtype: np.dtype[Any], number_format: NumberFormat) -> Array:
+    """Turn the bits of absolute values, which it writes over, into a narrower format's ordinals."""
     own = format_of(dtype)
     dropped, subnormal = own.significand_bits - number_format.significand_bits, None
     if number_format.min_exponent > own.min_exponent:
@@ -67,13 +67,48 @@ def _round_bits(size: Array, dtype: np.dtype[Any], number_format: NumberFormat) 
         size -= below
         subnormal = np.add(below.view(dtype), anchor, out=below.view(dtype)).view(size.dtype)
         subnormal -= anchor.view(size.dtype)
-    is_odd = size >> dropped
-    is_odd &= 1
-    size += is_odd  # so a tie goes to even
-    size += (1 << (dropped - 1)) - 1
+    size = _carried(size, dropped)
     size >>= dropped
     if subnormal is not None:
         size += subnormal
+    return size
+
+
+def _carried(bits: Array, dropped: int) -> Array:
+    """Return bits that are rounded to nearest even, once the lowest ``dropped`` are cut off."""
+    found = bits >> dropped
+    found &= 1  # so a tie goes to even
+    found += bits
+    found += (1 << (dropped - 1)) - 1
+    return np.asarray(found)
+
+
+def rounded_distance(left: Array, right: Array, number_format: NumberFormat) -> Array:
+    """Count the ULPs of a format between values for which ``ordinal_from_bits`` works."""
+    own = format_of(left.dtype)
+    if left.dtype != right.dtype or own.min_exponent != number_format.min_exponent:
+        # A bit or more is dropped from the wider side, so this does not overflow.
+        gap = ordinal_from_bits(left, number_format) - ordinal_from_bits(right, number_format)
+        return np.asarray(np.abs(gap, out=gap))
+    # The format only has fewer digits, so the sign bit can stay where it is.
+    dropped = own.significand_bits - number_format.significand_bits
+    left, right = (_carried(side.view(f"i{side.itemsize}"), dropped) for side in (left, right))
+    left &= -1 << dropped
+    right &= -1 << dropped
+    gap = distance_from_bits(left, right)
+    gap >>= dropped
+    return gap
+
+
+def nearest_tie_from_bits(stored: Array, number_format: NumberFormat) -> FloatArray:
+    """Return the ULPs to the nearest tie, of the values that are normal numbers of the format.
+
+    ``rounds_in_bits`` holds for them.
+    """
+    dropped = format_of(stored.dtype).significand_bits - number_format.significand_bits
+    beyond = stored.view(f"i{stored.itemsize}") & ((1 << dropped) - 1)
+    beyond -= 1 << (dropped - 1)
+    return np.asarray(np.abs(beyond, out=beyond) * 2.0**-dropped)
 
 
 def distance_from_bits(left: Array, right: Array) -> Array:

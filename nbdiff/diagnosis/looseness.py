@@ -6,7 +6,7 @@ import operator
 
 import numpy as np
 
-from nbdiff.core.arithmetic import Array, count
+from nbdiff.core.arithmetic import Array, count, distinct
 from nbdiff.engine.evaluated import EvaluatedBlock
 from nbdiff.engine.scan import Scan
 
@@ -24,7 +24,7 @@ def share_that_zeros_pass(scan: Scan) -> float:
     if not size or not (tolerance.atol or tolerance.rtol >= 1):
         return 0.0
     if size > _PROBES:
-        probes = np.unique(np.random.default_rng(0).integers(size, size=_PROBES))
+        probes = distinct(np.random.default_rng(0).integers(size, size=_PROBES))
         passing, values = _counts(scan.gather(probes))
         if values > _PROBES / 10 and passing < values * MOST / 2:
             return 0.0

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from nbdiff.core.arithmetic import Array
+from nbdiff.core.arithmetic import Array, distinct
 from nbdiff.core.indexing import at_positions
 from nbdiff.engine.questions import largest_errors
 from nbdiff.engine.scan import Scan
@@ -26,9 +26,9 @@ def choose(scan: Scan) -> tuple[Array, list[Array] | None]:
     if size <= WHOLE_UP_TO:
         return np.arange(size).reshape(shape), [np.arange(length) for length in shape]
     largest = [at for column in scan.answer(largest_errors) for _, at in column]
-    worst = np.unique([*largest, scan.worst_position or 0])
+    worst = distinct([*largest, scan.worst_position or 0])
     needed = [
-        np.union1d([0, length - 1], np.ravel(index))
+        distinct([0, length - 1], np.ravel(index))
         for length, index in zip(shape, at_positions(worst, shape), strict=True)
     ]
     lengths = list(shape)
@@ -39,7 +39,7 @@ def choose(scan: Scan) -> tuple[Array, list[Array] | None]:
             break
         lengths[spare.index(max(spare))] = max(spare) * 7 // 8
     if math.prod(lengths) > 2 * WHOLE_UP_TO:
-        return np.union1d(np.random.default_rng(0).integers(size, size=_SAMPLE), worst), None
+        return distinct(np.random.default_rng(0).integers(size, size=_SAMPLE), worst), None
     indices = list(map(_indices, shape, lengths, needed))
     positions = np.zeros((), np.int64)
     for length, index in zip(shape, indices, strict=True):
@@ -58,4 +58,4 @@ def _indices(length: int, wanted: int, needed: Array) -> Array:
     part = length / runs
     within = np.random.default_rng(0).random(runs) * max(part - _RUN + 1, 0)
     starts = (np.arange(runs) * part + within).astype(np.int64)
-    return np.union1d(np.add.outer(starts, np.arange(_RUN)).clip(max=length - 1), needed)
+    return distinct(np.add.outer(starts, np.arange(_RUN)).clip(max=length - 1), needed)

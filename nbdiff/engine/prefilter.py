@@ -115,7 +115,8 @@ def _largest_unskipped(error: Array, skipped: BoolArray | None, skips_nonfinite:
     if skipped is None:
         return float(error.max(initial=0))
     if not skips_nonfinite:
-        error *= ~skipped  # several times quicker than assigning by a mask, and infinity gives NaN
+        # This is several times quicker than assigning by a mask, and infinity gives NaN.
+        error *= (~skipped).view(np.uint8)
         return float(error.max(initial=0))
     if (np.isnan(error) ^ skipped).any():
         bits = error.view(f"i{error.itemsize}")

@@ -82,9 +82,11 @@ class Ranking:
         least = lowest_approximate_ratio(ratio)
         if block.ratio_bound < least:
             return NO_CANDIDATES
-        if error < 0 and block.size > _GROUP * self._count > 0:
+        if error < 0 and not ratio and block.size > 2 * self._count > 0:
             # Nothing is known yet. As many elements as groups are at least the groups' highest.
-            peaks = np.maximum.reduceat(block.approximate_ratio, np.arange(0, block.size, _GROUP))
+            peaks = block.approximate_ratio
+            if block.size > _GROUP * self._count:
+                peaks = np.maximum.reduceat(peaks, np.arange(0, block.size, _GROUP))
             nth = float(np.partition(peaks, -self._count)[-self._count])
             least = max(least, lowest_approximate_ratio(lowest_approximate_ratio(nth)))
         if ratio == 0 <= error:

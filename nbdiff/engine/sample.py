@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 import numpy as np
 
-from nbdiff.core.arithmetic import Array
+from nbdiff.core.arithmetic import Array, distinct
 from nbdiff.core.indexing import Shape
 from nbdiff.core.lazy import lazy
 from nbdiff.engine.blocks import lengths
@@ -15,9 +16,17 @@ from nbdiff.engine.selection import Block, Part, Scattered, Selected
 
 _WHOLE_UP_TO = 2**20
 _SIZE, _AT_A_TIME = 2**18, 2**16
-_ENOUGH_FOR_QUANTILES = 1000
-_PATCH = 2**12
+ENOUGH_FOR_QUANTILES = 1000
+_FEW = _PATCH = 2**12
 _INWARDS = 0.38  # where the patch begins: off the edges and the middle, which are often special
+
+
+@lru_cache(2)  # the layers of a model and the cases of a test often share a size
+def _drawn(size: int) -> Array:
+    drawn = np.random.default_rng(0).integers(size, size=_SIZE)
+    positions = np.sort(drawn.astype(np.min_scalar_type(size))).astype(np.int64)
+    positions.flags.writeable = False
+    return positions
 
 
 class Sample:
@@ -31,12 +40,20 @@ class Sample:
     def _positions(self) -> Array:
         if self._size <= _WHOLE_UP_TO:
             return np.arange(self._size)
-        drawn = np.random.default_rng(0).integers(self._size, size=_SIZE)
-        return np.sort(drawn.astype(np.min_scalar_type(self._size))).astype(np.int64)
+        return _drawn(self._size)
 
     @lazy
     def _selected(self) -> Selected:
         return self.at(self._positions)
+
+    @lazy
+    def few(self) -> Selected | None:
+        """Some thousand random elements, unless the array has not many more."""
+        if self._size <= 4 * _FEW:
+            return None
+        if self._size > _WHOLE_UP_TO:
+            return Part(self._selected, np.arange(0, _SIZE, _SIZE // _FEW))
+        return self.at(np.sort(np.random.default_rng(0).integers(self._size, size=_FEW)))
 
     @lazy
     def patch(self) -> Selected:
@@ -54,7 +71,7 @@ class Sample:
         This is for arrays of which one element costs as much as its whole chunk.
         """
         if self._kept is None or not np.isin(positions, self._kept[0]).all():
-            joined = np.union1d(positions, self._positions)
+            joined = distinct(positions, self._positions)
             self._kept = joined, Scattered(self._shape, joined)
 
     def at(self, positions: Array) -> Selected:
@@ -83,10 +100,10 @@ class Sample:
     ) -> Array:
         """Join what ``pick`` finds. ``everywhere(n)`` gives every n-th of that in each block."""
         parts = list(map(pick, self.parts()))
-        if parts and (self._size <= _WHOLE_UP_TO or sum(map(len, parts)) >= _ENOUGH_FOR_QUANTILES):
+        if parts and (self._size <= _WHOLE_UP_TO or sum(map(len, parts)) >= ENOUGH_FOR_QUANTILES):
             return np.concatenate(parts)
         # Either the array is small, or there is so little to find that most of it can be kept.
-        expected = self._size * _ENOUGH_FOR_QUANTILES / _SIZE
+        expected = self._size * ENOUGH_FOR_QUANTILES / _SIZE
         parts = list(everywhere(math.ceil(expected / _WHOLE_UP_TO) or 1))
         return np.concatenate(parts) if parts else np.empty(0)
 

@@ -24,6 +24,7 @@ from nbdiff.engine.blocks import Box, ends, lengths, lie_alike, whole
 from nbdiff.engine.evaluated import EvaluatedBlock
 from nbdiff.engine.prefilter import is_narrow
 from nbdiff.engine.ranking import NO_CANDIDATES, Ranking
+from nbdiff.engine.sample import ENOUGH_FOR_QUANTILES
 from nbdiff.engine.selection import Block, Selected, memory_map_of
 from nbdiff.engine.summarizer import Summarizer
 from nbdiff.engine.summary import Summary
@@ -38,7 +39,8 @@ _VIEWED, _COPIED = 16, 8
 # Other passes make many NumPy calls on each block, and threads queue for the GIL after each one. So
 # two threads on wide blocks are quicker than four on usual ones. They take twice the memory, so
 # they are only for arrays that have shown that there is room, by being in it.
-_WIDE = {"width": 4, "threads": 2}
+WIDE = 4
+_THREADS_IF_WIDE = 2
 
 
 class Tally(NamedTuple, Generic[T]):
@@ -85,12 +87,22 @@ class Scan:
         """Evaluate one small box. Unlike a sample, it lies in few chunks."""
         return self.select(whole_of(self.pair).sample.patch)
 
-    def sample(self, pick: Callable[[EvaluatedBlock], Array]) -> Array:
-        """Join what ``pick`` finds in a small pair, or in a fixed sample of a large one."""
+    def sample(self, pick: Callable[[EvaluatedBlock], Array], *, roughly: bool = False) -> Array:
+        """Join what ``pick`` finds in a small pair, or in a fixed sample of a large one.
+
+        ``roughly`` is for a scale, to which some thousand values are as good as all.
+        """
+        if roughly and self._few and len(found := pick(self._few)) >= ENOUGH_FOR_QUANTILES:
+            return found.copy()
         return whole_of(self.pair).sample.collect(
             lambda selected: pick(self.select(selected)),
             lambda stride: self.map(lambda block: pick(block)[::stride]),
         )
+
+    @lazy
+    def _few(self) -> EvaluatedBlock | None:
+        few = whole_of(self.pair).sample.few
+        return None if few is None else self.select(few)
 
     def fold(
         self, work: Callable[[EvaluatedBlock], T], merge: Callable[[T, T], T], empty: T, **how: Any
@@ -193,7 +205,7 @@ class Scan:
 
         is_roomy = in_memory and all(memory_map_of(array) is None for array in arrays)
         if "width" not in job and is_roomy and is_narrow(pair):
-            job |= _WIDE
+            job |= {"width": WIDE, "threads": _THREADS_IF_WIDE}
         return walk.walk(arrays, walk.Job(on_block, merge, **job))
 
     def collect(self, measure: Callable[[EvaluatedBlock], Array], dtype: DTypeLike) -> Array:
@@ -205,8 +217,9 @@ class Scan:
     @lazy
     def summary(self) -> Summary:
         arrays = self.pair.arrays
+        copied = arrays[2:] if lie_alike(arrays[:2]) else arrays  # a mask is often broadcast
         width = (
-            _VIEWED if lie_alike(arrays) else math.ceil(_COPIED / max(x.itemsize for x in arrays))
+            _VIEWED if lie_alike(arrays) else math.ceil(_COPIED / max(x.itemsize for x in copied))
         )
         how = {"reads_classes": False, "in_any_order": True, "width": width}
         found = self.fold(Summarizer(), Summary.merge, Summary(), **how)

@@ -40,9 +40,7 @@ def set_aside(
     if at_worst == Expected.INFINITY or not piece.is_plain:  # an ignored one would go unseen
         nonfinite = nan | np.isinf(actual) | np.isinf(expected)
         infinities = count(nonfinite) - nans
-    ignored = piece.values.excluded
-    for name in piece.settings.ignore:
-        ignored = ignored | (nan if name == "nan" else getattr(piece.classes, name))
+    ignored = piece.classes.ignored_given(nan)
 
     judged = nonfinite if piece.is_plain else nonfinite & ~ignored
     failing = judged

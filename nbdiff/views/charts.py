@@ -74,9 +74,9 @@ def extremes(_scan: Scan) -> Tally[Array]:
         return least, most
 
     def work(block: EvaluatedBlock) -> Array:
-        if is_narrow(block.pair):  # the same values, in half the bytes
+        if is_narrow(block.pair):  # to seven digits, in half the bytes
             magnitude = np.abs(as_floats(*block.values.stored)[1])
-            columns = [magnitude, block.values.error, block.distances.raw_ulps]
+            columns = [magnitude, block.approximate_error, block.distances.raw_ulps]
         else:
             columns = [MEASURES[measure](block) for measure in _RANGED]
         if not block.values.all_finite or block.values.excluded.any():

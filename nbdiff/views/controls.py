@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -25,7 +25,7 @@ _MANTISSAS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 def values(scan: Scan) -> dict[str, Any]:
     """Return the value in force of each option that the controls change."""
     settings = scan.settings
-    found = vars(settings) | asdict(settings.tolerance) | {"near_zero": scan.near_zero}
+    found = vars(settings) | vars(settings.tolerance) | {"near_zero": scan.near_zero}
     return {name: found[name] for name in LIVE_OPTIONS}
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbdiff.core.arithmetic import Array
+from nbdiff.core.arithmetic import Array, distinct
 from nbdiff.core.settings import Settings
 from nbdiff.engine import walk
 from nbdiff.engine.blocks import Box, ends
@@ -21,7 +21,7 @@ from nbdiff.engine.evaluated import EvaluatedBlock
 from nbdiff.engine.highlights import Mark
 from nbdiff.engine.prefilter import is_narrow
 from nbdiff.engine.ranking import NO_CANDIDATES, Candidates, Ranking
-from nbdiff.engine.scan import Scan
+from nbdiff.engine.scan import WIDE, Scan
 from nbdiff.views import controls, scene
 from nbdiff.views.data.view import DataView
 from nbdiff.views.metrics import Metric
@@ -30,7 +30,6 @@ from nbdiff.views.plane import Grid
 from nbdiff.views.pooling import Patch, Pool
 
 _REMEMBERED_BYTES = 2**24  # for each class; at one bit each, 134 million elements
-_WIDE = 4  # blocks at a time, where the float32 prefilter does all the work
 # For each class by name: the threshold used, and the packed mask of its members in each block.
 _Classes = dict[str, tuple[object, dict[tuple[int, int], Array]]]
 
@@ -62,9 +61,8 @@ class Excerpt:
     @property
     def positions(self) -> Array:
         shown = (pool.positions(patch.keys).ravel() for pool, patch in self.pools)
-        joined = np.concatenate([*self.wanted, *shown])
-        joined.sort()
-        return joined[np.diff(joined, prepend=-1) > 0]  # drops repeats, and the -1 of empty cells
+        joined = distinct(*self.wanted, *shown)
+        return np.asarray(joined[joined >= 0])  # an empty cell has -1
 
     def message(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """Return what travels as JSON, and the columns."""
@@ -128,7 +126,8 @@ class ViewportSampler:
 
         nothing = _Found(Counter(), NO_CANDIDATES, [None] * len(pools))
         is_light = len(pools) == 1 and pictures[0][1].pools_by_ratio and is_narrow(scan.pair)
-        how = {"width": _WIDE} if is_light else {}
+        # The prefilter alone takes so little memory that even a file can have wide blocks.
+        how = {"width": WIDE} if is_light else {}
         found = scan.fold(work, merge, nothing, wanted=is_wanted, **how)
         if recount:
             self._settings, self._counts = scan.settings, found.counts

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -17,16 +18,18 @@ class Place(NamedTuple):
     lift: float  # how far its middle is above the point
 
 
+_CHOICES = [Place(side, lines * _LINE) for lines, side in product(_LIFTS, (1, -1))]
+
+
 def label_places(labels: Sequence[str], points: Sequence[tuple[float, float]]) -> list[Place]:
     """Return a place for each label. Points and distances are shares of the plot, from 0 to 1."""
     taken: list[_Box] = [(x - _POINT, x + _POINT, y - _POINT, y + _POINT) for x, y in points]
     places = {}
     # From the right, so that the line from a point to a lifted name crosses no other name.
     for at in sorted(range(len(labels)), key=lambda at: -points[at][0]):
-        choices = [Place(side, lines * _LINE) for lines, side in product(_LIFTS, (1, -1))]
-        boxes = {place: _box(labels[at], points[at], place) for place in choices}
-        places[at] = next((x for x in choices if _is_free(boxes[x], taken)), choices[0])
-        taken.append(boxes[places[at]])
+        box_at = partial(_box, labels[at], points[at])
+        places[at] = next((x for x in _CHOICES if _is_free(box_at(x), taken)), _CHOICES[0])
+        taken.append(box_at(places[at]))
     return [places[at] for at in range(len(labels))]
 
 

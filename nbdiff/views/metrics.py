@@ -14,12 +14,12 @@ from nbdiff.core.arithmetic import Array, FloatArray, modulus
 from nbdiff.core.errors import InputError
 from nbdiff.core.pair import SIDES, Pair
 from nbdiff.engine.evaluated import EvaluatedBlock
+from nbdiff.engine.prefilter import as_floats
 from nbdiff.engine.scan import Scan
 from nbdiff.views import text
 
 _RATIO_RANGE = 100.0  # either side of 1; fixed, so that colours keep their meaning under a slider
 _CLIP = 0.01  # the share of elements left beyond each end of a scale
-_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 _RANGES: WeakKeyDictionary[Scan, dict[str, tuple[float, float] | None]] = WeakKeyDictionary()
 
 
@@ -76,10 +76,15 @@ class Metric:
             return block.approximate_ratio
         if self.key in ("absolute", "signed"):
             return block.approximate_error
-        values = self.values(block)
         # Pooling is quicker in float32, where a pair is judged in that anyway.
-        fits = block.approximate_error.itemsize == 4 and values.max() < _LARGEST_FLOAT32
-        return values.astype(np.float32) if fits else values
+        if (error := block.approximate_error).itemsize != 4:
+            return self.values(block)
+        if self.key == "ulp":
+            return block.distances.raw_ulps.astype(np.float32)
+        size = np.abs(as_floats(*block.values.stored)[1])
+        relative = np.divide(error, size, out=size)
+        # A NaN or an infinity comes of an expected 0, or of a ratio that float32 cannot hold.
+        return relative if relative.max() < np.inf else self.values(block)
 
 
 def labels(pair: Pair) -> dict[str, str]:
@@ -105,9 +110,10 @@ def first(scan: Scan) -> str:
     """Choose the metric to open with: the ratio, unless most of it is beyond its colour scale."""
     tolerance = scan.settings.tolerance
     if tolerance.rtol or tolerance.atol or tolerance.ulp or scan.pair.uncertainty is not None:
-        most_fail = scan.summary.violations > scan.pair.size / 2
-        is_off = most_fail and scan.sample(lambda block: block.ratio > _RATIO_RANGE).mean() > 1 / 2
-        return "absolute" if is_off else "ratio"
+        if scan.summary.violations <= scan.pair.size / 2:
+            return "ratio"
+        is_off = scan.sample(lambda block: block.ratio > _RATIO_RANGE, roughly=True)
+        return "absolute" if is_off.mean() > 1 / 2 else "ratio"
     return "ulp" if tolerance.ulp == 0 and scan.pair.ulp_format else "absolute"
 
 
@@ -175,9 +181,8 @@ def _central_range(scan: Scan, key: str) -> tuple[float, float] | None:
         kept = np.isfinite(values) & (values != 0) & ~block.values.excluded
         return values if kept.all() else np.asarray(values[kept])
 
-    if not len(values := scan.sample(usable)):
-        return None
-    return trimmed_range(values, int(len(values) * _CLIP))
+    values = scan.sample(usable, roughly=True)
+    return trimmed_range(values, int(len(values) * _CLIP)) if len(values) else None
 
 
 def trimmed_range(values: Array, cut: int) -> tuple[float, float]:

@@ -148,7 +148,9 @@ def pack(columns: dict[str, Array], room: float = math.inf) -> list[dict[str, An
         if xor:
             raw = raw ^ columns["actual"].view(np.uint8)
         by_significance = raw.reshape(-1, column.itemsize).T.tobytes()
-        data = base64.b64encode(zlib.compress(by_significance, _EFFORT)).decode()
+        # Numbers repeat in runs or hardly at all, and searching for more takes twice as long.
+        deflater = zlib.compressobj(_EFFORT, strategy=zlib.Z_RLE)
+        data = base64.b64encode(deflater.compress(by_significance) + deflater.flush()).decode()
         if (room := room - len(data) - _PER_COLUMN) < 0:
             return None
         packed.append({"name": name, "dtype": column.dtype.name, "xor": xor, "data": data})

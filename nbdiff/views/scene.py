@@ -185,9 +185,9 @@ def _compact(values: Array) -> Array:
     values = values.astype(np.float64, copy=False)
 
     def fits(dtype: type, some: Array) -> bool:
-        narrow: Array = some.astype(dtype)
-        keeps_signs = np.array_equal(np.signbit(narrow), np.signbit(some))
-        return keeps_signs and np.array_equal(narrow, some, equal_nan=True)
+        back = some.astype(dtype).astype(np.float64)
+        differs = back.view(np.int64) != some.view(np.int64)  # in bits, so that -0 stays
+        return not differs.any() or bool(np.isnan(back[differs]).all())
 
     for dtype in (np.uint8, np.int8, np.int16, np.float32, np.uint32):
         if fits(dtype, values[:64]) and fits(dtype, values):

@@ -1,3 +1,4 @@
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -85,3 +86,18 @@ def test_a_large_sparse_array_still_has_a_threshold():
     values = np.zeros(3_000_000, np.float32)
     values[[5, 2_000_001, 2_999_999]] = 10, 20, 90
     assert compare(values, values)._scan.near_zero == 2
+
+
+@pytest.mark.parametrize("precision", ["bfloat16", "float16", "float8_e4m3fn"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_side_gives_the_same_tie_distances_as_its_copy_in_unrounded(precision, dtype, rng):
+    fine = (rng.standard_normal(4000) * 10.0 ** rng.integers(-9, 2, 4000)).astype(dtype)
+    coarse = (fine * rng.choice([1, 1.001, 1.01, 1.1, -1], 4000)).astype(
+        getattr(ml_dtypes, precision, precision)
+    )
+    fine[:3] = np.nan, np.inf, 0
+    found, wanted = (
+        compare(coarse, fine, precision=precision, **given)._scan.select().distances.tie_distance
+        for given in ({}, {"unrounded": fine.copy()})
+    )
+    np.testing.assert_allclose(found, wanted, rtol=0, atol=1e-10)

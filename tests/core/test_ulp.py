@@ -64,3 +64,13 @@ def test_a_finer_value_rounds_once_to_nearest_even(name):
 )
 def test_the_grid_is_the_coarser_format_or_the_precision(actual, expected, precision, steps):
     np.testing.assert_equal(compare(actual, expected, precision=precision).ulp_map(), steps)
+
+
+def test_two_float32_arrays_are_rounded_to_bfloat16_before_their_ulps_are_counted(rng):
+    bits = rng.integers(0, 0x7F00, (2, 5000)) << 16 | rng.choice([0, 0x7FFF, 0x8000, 0x8001], 5000)
+    actual, expected = bits.astype(np.uint32).view(np.float32) * rng.choice(
+        np.float32([1, -1]), (2, 5000)
+    )
+    rounded = compare(actual.astype(ml_dtypes.bfloat16), expected.astype(ml_dtypes.bfloat16))
+    found = compare(actual, expected, precision="bfloat16").ulp_map()
+    np.testing.assert_array_equal(found, rounded.ulp_map())

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from nbdiff.core.arithmetic import Array, count, widen
+from nbdiff.core.arithmetic import Array, count, distinct, widen
 from nbdiff.diagnosis import thresholds, wording
 from nbdiff.diagnosis.causes.moves import Move, moves
 from nbdiff.diagnosis.causes.order import is_sorted
@@ -28,7 +28,7 @@ def layout(remainder: Remainder) -> Iterator[Explanation]:
     # A few wrong elements can be moved out of sight by accident.
     if len(wrong) < max(2, residuals.count / 10) or _is_far_under_neighbours(remainder):
         return
-    probes = np.unique(wrong[np.random.default_rng(0).integers(len(wrong), size=_PROBES)])
+    probes = distinct(wrong[np.random.default_rng(0).integers(len(wrong), size=_PROBES)])
     candidates = moves(residuals.pair.shape)
     errors, kept = _errors_after(residuals, probes, candidates)
     bar = quantile(remainder.size[probes], 0.5) / thresholds.PROOF_THROUGH_NOISE

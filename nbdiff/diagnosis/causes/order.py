@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbdiff.core.arithmetic import Array, count, widen
+from nbdiff.core.arithmetic import Array, count, distinct, widen
 from nbdiff.diagnosis import thresholds, wording
 from nbdiff.diagnosis.findings import Detection
 from nbdiff.diagnosis.numerics import rms
@@ -61,7 +61,7 @@ def _read(residuals: Residuals, axis: int, through: Array) -> _Vectors:
     """Read the vectors through these positions, with 0 where a value is not finite."""
     pair = residuals.pair
     length, stride = pair.shape[axis], math.prod(pair.shape[axis + 1 :])
-    starts = np.unique(through - through // stride % length * stride)[: _MOST_READ // length]
+    starts = distinct(through - through // stride % length * stride)[: _MOST_READ // length]
     selected = Scattered(pair.shape, np.add.outer(starts, np.arange(length) * stride).ravel())
     sides = [widen(selected.read(side.values)) for side in (pair.actual, pair.expected)]
     finite = np.isfinite(sides).all(axis=0)

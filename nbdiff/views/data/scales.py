@@ -69,6 +69,7 @@ class Scales:
         if not len(values := self._scan.sample(finite)):
             return 0, 1
         least, most = float(values.min()), float(values.max())
+        values = self._scan.sample(finite, roughly=True)
         low, high = metrics.trimmed_range(values, round(_OUTLIERS * (len(values) - 1)))
         has_outliers = 0 < _STRETCH * (high / 2 - low / 2) < most / 2 - least / 2
         return (low, high) if has_outliers else (least, most)
