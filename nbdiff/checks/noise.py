@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -31,6 +32,10 @@ _FLOAT32_BITS = 24
 # So few elements show nothing of their noise, and are granted so many roundings. More get fewer.
 _FEW, _INNER_FOR_FEW = 4, 2
 _MANY = 32  # elements, among which cancellation would have shown
+_NEXT_LARGER, _NEXT_LARGER_TIMES = (
+    8,
+    4,
+)  # of so many errors, one is over 1/4 of the largest possible
 _LEAST_SLICES = 5  # along an axis, for one of them to be told from the rest
 _JUMP = 16  # roundings; a smaller step is allowed for, like any other noise
 _TINY = 5e-324
@@ -57,7 +62,11 @@ def measure(evidence: Evidence) -> tuple[FloatArray, Array]:
     size = np.where(finite, abs(expected), 0)
     rounding = sum((_rounding(size, x) for x in evidence.output_formats), np.zeros(size.shape))
     response, step, changes_kind = _response(expected, evidence.nudged)
-    is_exact = evidence.output_formats[0].kind == "integer"
+    # Integers that stand for a smooth reference are merely wrong, and are at no jump.
+    is_exact = evidence.output_formats[0].kind == "integer" and all(
+        np.array_equal(run, run.round(), equal_nan=True)
+        for run in chain([expected], *evidence.nudged)
+    )
 
     large = np.quantile(size[judged & finite], 0.9) if (judged & finite).any() else 0.0
     # A step must take half of the digits, or the reference's own rounding would count as one.
@@ -156,9 +165,28 @@ def _inner(
     if total >= _MANY and shown_by(error, own) <= 1:
         # Nothing cancels, as in exp(), so small values are held to their own size.
         allowed = np.minimum(allowed, _INNER_FOR_FEW * own)
+    elif total >= _MANY and evidence.bits < _FLOAT32_BITS:
+        # Values that are flushed to 0, or clamped, must not vouch for themselves as cancellation.
+        is_stuck = abs(evidence.actual) == abs(evidence.actual[usable]).min()
+        if shown_by(np.where(is_stuck, 0, error), own) <= most:
+            limit = most * own + _hidden_cancellation(evidence, error, usual, usable & ~is_stuck)
+            allowed = np.where(is_stuck, np.minimum(allowed, limit), allowed)
     # A result with any noise inside may have its full share where the function is ill-conditioned.
     conditioning = np.interp(level, (0, 0.5), _INPUT_ROUNDINGS) * response
     return np.asarray(np.maximum(np.maximum(allowed, conditioning), trusted))
+
+
+def _hidden_cancellation(
+    evidence: Evidence, error: Array, usual: FloatArray, larger: BoolArray
+) -> FloatArray:
+    """Return what the smallest results may have lost, though the ``larger`` ones show no loss.
+
+    That is as much as the next larger ones are off by, what float32 cancels, and what underflows.
+    """
+    nearest = np.argsort(abs(evidence.actual[larger]))[:_NEXT_LARGER]
+    shown = _NEXT_LARGER_TIMES * abs(error[larger][nearest]).max(initial=0)
+    in_float32 = _MOST_INNER * 2.0 ** (evidence.bits - _FLOAT32_BITS) * usual
+    return np.asarray(shown + in_float32 + 2.0 ** evidence.output_formats[0].min_exponent)
 
 
 def _common_level(error: Array, rounding: FloatArray, unit: FloatArray) -> float:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nbdiff.core.arithmetic import count
 from nbdiff.diagnosis import wording
 from nbdiff.diagnosis.findings import VIOLATIONS, Detection, ElementFilter, number, percent
 from nbdiff.diagnosis.looseness import MOST
@@ -53,7 +54,7 @@ def loose_tolerance(residuals: Residuals) -> Detection | None:
     )
     allowance = tolerance.atol / residuals.unit + tolerance.rtol * values
     if not len(values) or (share := float(np.mean(values <= allowance))) <= MOST:
-        return None
+        return _lost_in_noise(residuals)
     evidence = (
         f"an array of zeros would pass for {percent(share)} of the expected values that are not 0, "
         f"whose median size is {number(median(values) * residuals.unit, 2)}."
@@ -64,3 +65,22 @@ def loose_tolerance(residuals: Residuals) -> Detection | None:
     return Detection(
         "warning", "loose_tolerance", evidence, "Tighten the tolerance.", element_filter
     )
+
+
+def _lost_in_noise(residuals: Residuals) -> Detection | None:
+    """A pass of ``check_function`` says little about values that are smaller than their noise."""
+    estimate, noise = residuals.pair.estimate, residuals.block.values.uncertainty
+    if not (estimate and estimate.of_function and residuals.scan.passed) or noise is None:
+        return None
+    values = residuals.magnitude * residuals.unit
+    lost = values[(values > 0) & (values <= residuals.pick(noise))]
+    if len(lost) <= MOST * count(values):
+        return None
+    evidence = (
+        f"{percent(len(lost) / count(values))} of the expected values that are not 0 are smaller "
+        "than the noise that they are allowed, so none of their digits is checked. The largest of "
+        f"them is {number(lost.max(), 2)} in size.{wording.scope(residuals)}"
+    )
+    advice = "To check them, use inputs that give values of like size."
+    element_filter = ElementFilter(magnitudes=(0.0, float(lost.max())))
+    return Detection("warning", "loose_tolerance", evidence, advice, element_filter)

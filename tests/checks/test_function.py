@@ -283,4 +283,41 @@ def test_what_cannot_be_checked_is_refused(actual, expected, x, message):
 def test_a_tail_that_was_never_written_is_said_to_be_0():
     x = np.random.default_rng(0).standard_normal((16, 100)).astype(np.float32)
     result = check_function(np.where(np.arange(100) < 96, np.sin(x), 0), np.sin, x)
-    assert "There, actual is 0.\n" in str(result)
+    assert "In that region, actual is 0." in str(result)
+
+
+@pytest.mark.parametrize("stuck_at", [0, 1e-4])
+def test_small_values_that_are_flushed_or_clamped_do_not_pass_for_cancellation(stuck_at):
+    x, softmax = (3 * normal(16, 250)).astype(BF16), in_float64(scipy.special.softmax)
+    exact = softmax(x)
+    right = check_function(exact.astype(BF16), softmax, x)
+    assert (right.passed, right.diagnose().findings) == (True, ())
+    result = check_function(np.where(exact < 1e-4, stuck_at, exact).astype(BF16), softmax, x)
+    far_off = (exact > 1e-5) & (exact < 5e-5)
+    assert (uncertainty(result)[far_off] < exact[far_off]).all()
+    assert result.violations >= far_off.sum() > 100
+
+
+@pytest.mark.parametrize("inside", [BF16, "f4"])
+def test_zeros_that_cancellation_leaves_are_noise(inside):
+    x = np.linspace(-12, 12, 200).astype(BF16)
+    actual = (1 - np.tanh(x.astype(inside)) ** 2).astype(BF16)
+    assert (actual == 0).sum() > 10
+    assert check_function(actual, in_float64(lambda x: np.cosh(x) ** -2), x)
+
+
+def test_a_pass_warns_if_most_values_are_smaller_than_their_noise():
+    x = np.linspace(-9, 9, 200).astype(BF16)
+    exact = np.exp(x.astype("f8"))
+    result = check_function((exact + 1 + normal(200) / 4).astype(BF16), in_float64(np.exp), x)
+    (finding,) = result.diagnose().findings
+    assert (result.passed, finding.cause) == (True, "loose_tolerance")
+    assert finding.evidence.startswith(f"{np.mean(exact <= uncertainty(result)):.0%} of")
+
+
+def test_integers_for_a_smooth_reference_are_wrong_and_at_no_jump():
+    x = np.float32(normal(6, 9))
+    result = check_function(np.zeros((6, 9), int), scipy.special.softmax, x)
+    assert (result.violations, result.to_dict()["unchecked"]) == (54, {})
+    on_a_jump = check_function(np.array([0, 1, 2, 2]), np.floor, np.float32([0.5, 1.5, 2.5, 3]))
+    assert (on_a_jump.passed, on_a_jump.to_dict()["unchecked"]) == (True, {"pole or jump": 1})
