@@ -8,6 +8,7 @@ import pytest
 import scipy.ndimage
 
 from nbdiff import compare
+from nbdiff.diagnosis.causes.factor_names import name_of
 
 
 def said(result):
@@ -163,3 +164,45 @@ def test_an_error_that_a_pixels_colours_share_is_not_blamed_on_a_bias_alone(rng,
     expected = (image * 255).astype(np.uint8)
     actual = (expected + rng.integers(-30, 30, (40, 50, 1))).astype(np.uint8)
     assert "once for each vector along axis 2" in compare(actual, expected).suggest().reason
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4"])
+def test_an_unbiased_variance_behind_a_bias_is_one_factor_and_no_epsilon(rng, dtype):
+    x, (weight, bias) = rng.standard_normal((32, 48)), rng.standard_normal((2, 48))
+    expected = normalised(x, 0, -1) * weight
+    actual = (expected * np.sqrt(47 / 48) + bias).astype(dtype)
+    found = str(compare(actual, expected + bias).diagnose())
+    assert float(re.search(r"is (\S+) times", found)[1]) == pytest.approx(0.98953, abs=1e-4)
+    assert "sqrt(47/48)" in found
+    assert "epsilon" not in found
+
+
+def test_a_loose_fit_is_called_rough_and_is_not_named(rng):
+    expected = rng.uniform(1, 2, (40, 50))
+    scatter = rng.uniform(-0.15, 0.15, expected.shape)
+    found = str(compare(expected * (7**-0.5 + scatter), expected).diagnose())
+    assert "actual is roughly 0.38 times expected, but" in found
+    assert "sqrt" not in found
+    assert "roughly expected plus 0.5" in str(compare(5 * expected + 0.5 + scatter, 5 * expected))
+
+
+def test_a_root_is_named_only_if_its_neighbours_do_not_fit():
+    assert name_of(128**-0.5, 1e-7, (9,)) == "1/sqrt(128)"
+    assert name_of(128**-0.5, 1e-3, (9,)) == ""
+    assert name_of(0.99217, 1e-4, (64,)) == "about sqrt(63/64) or 127/128"
+
+
+@pytest.mark.parametrize(
+    ("factor", "constant", "words"),
+    [
+        (1, 0.5, "expected plus 0.5"),
+        (1, -2, "expected minus 2"),
+        (1.002, 0, "1.002 times expected"),
+    ],
+)
+def test_a_patch_is_off_by_the_factor_or_the_constant_that_fits(rng, factor, constant, words):
+    expected = rng.normal(290, 6, (24, 36))
+    actual = expected.copy()
+    actual[10:16, 20:27] = expected[10:16, 20:27] * factor + constant
+    found = str(compare(actual, expected).diagnose())
+    assert found.endswith(f"In that region, actual is {words}. All others are equal.")

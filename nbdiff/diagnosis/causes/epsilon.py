@@ -2,7 +2,7 @@
 
 It divides each row by sqrt(variance + epsilon). So another epsilon scales every row about the bias,
 all the same way, and each by an amount that depends on the row's variance. A linear layer after it
-keeps that form.
+keeps that form. A variance that is divided by n - 1 scales about the bias too, but all rows alike.
 """
 
 from __future__ import annotations
@@ -14,8 +14,8 @@ import numpy as np
 
 from nbdiff.core.arithmetic import Array, count
 from nbdiff.diagnosis import thresholds, wording
-from nbdiff.diagnosis.causes import fitting
-from nbdiff.diagnosis.causes.fitting import Grouping
+from nbdiff.diagnosis.causes import fitting, scale
+from nbdiff.diagnosis.causes.fitting import Fit, Grouping
 from nbdiff.diagnosis.findings import Detection, number, percent
 from nbdiff.diagnosis.numerics import TINY, energy, quantile, sums
 from nbdiff.diagnosis.records import Explanation
@@ -24,6 +24,7 @@ from nbdiff.diagnosis.remainder import Remainder
 _LEAST_ROWS = 4  # whose factors all go one way by chance once in 8
 _LEAST_PER_ROW = 8
 _ROUNDS = 6  # of alternating between the factors and the bias
+_BY_CHANCE = 3  # times the share of noise that so many free factors take on average
 _NEARLY_ALL = 0.99  # of the squared error; an epsilon leaves only rounding
 
 
@@ -41,18 +42,53 @@ def epsilon(remainder: Remainder) -> Iterator[Explanation]:
         first = fitting.fit(remainder, centred, group)
         if first is None or not _goes_one_way(first.coefficients):
             continue
-        for biased in (False, True):
-            slopes, predicted = _fit(remainder, group, bias_group if biased else None)
-            if _goes_one_way(slopes) and _leaves_only_rounding(remainder, predicted):
+        for biases in (None, bias_group):
+            slopes, predicted = _fit(remainder, group, biases)
+            if not (_goes_one_way(slopes) and _leaves_only_rounding(remainder, predicted)):
+                continue
+            biased = biases is not None
+            bias_count = int(bias_group.max()) + 1 if biased else 0
+            common = _one_factor(remainder, biases)
+            if _rows_differ(remainder, slopes, predicted, common.predicted):
                 yield Explanation(
                     name="factor per slice",
                     describe=partial(_describe, remainder, grouping, slopes, predicted, biased),
                     predicted=predicted,
-                    parameters=count(slopes) + biased * (int(bias_group.max()) + 1),
+                    parameters=count(slopes) + bias_count,
                     price=-count(slopes) * float(np.log(2)),  # their signs are predicted
                     leeway=thresholds.FORMULA,
                 )
-                break
+            elif biased:  # without a bias, it is the plain factor
+                yield Explanation(
+                    name="factor",
+                    describe=partial(_describe_one_factor, remainder, common, bias_group),
+                    predicted=common.predicted,
+                    parameters=1 + bias_count,
+                    leeway=thresholds.FORMULA,
+                )
+            break
+
+
+def _one_factor(remainder: Remainder, bias_group: Array | None) -> Fit:
+    """Fit ``slope * (expected - bias[bias_group])``, with one slope for all."""
+    error, values, weight = remainder.error, remainder.residuals.expected, remainder.weight**2
+    if bias_group is not None:
+        totals = sums(bias_group, weight) + TINY
+        error, values = (
+            x - (sums(bias_group, weight * x) / totals)[bias_group] for x in (error, values)
+        )
+    slope = (weight * values.conj() * error).sum().real / ((weight * abs(values) ** 2).sum() + TINY)
+    return Fit(np.array([slope]), remainder.error - error + slope * values, 1)
+
+
+def _rows_differ(remainder: Remainder, slopes: Array, predicted: Array, common: Array) -> bool:
+    """Whether a factor for each row explains more than one for all does, and not by chance."""
+    left, left_by_one = (
+        energy((remainder.error - x) * remainder.weight) for x in (predicted, common)
+    )
+    by_chance = _BY_CHANCE * count(slopes) / remainder.count
+    changed = _changed(slopes)
+    return left_by_one > (1 + by_chance) * left and changed.min() < 0.98 * changed.max()
 
 
 def _is_one_factor(remainder: Remainder) -> bool:
@@ -84,12 +120,15 @@ def _fit(remainder: Remainder, group: Array, bias_group: Array | None) -> tuple[
 
 
 def _goes_one_way(slopes: Array) -> bool:
-    """Rows of large variance hardly change, so only the others count."""
     slopes = slopes.real
     leading = slopes * np.sign(slopes[np.abs(slopes).argmax()])
-    changed = leading[leading > leading.max() / 100]
-    varies = len(changed) >= _LEAST_ROWS and changed.min() < 0.98 * changed.max()
-    return bool(varies and leading.min() > -0.02 * leading.max())
+    return bool(len(_changed(slopes)) >= _LEAST_ROWS and leading.min() > -0.02 * leading.max())
+
+
+def _changed(slopes: Array) -> Array:
+    """Rows of large variance hardly change, so only the others count. Return their sizes."""
+    leading = slopes * np.sign(slopes[np.abs(slopes).argmax()])
+    return np.asarray(leading[leading > leading.max() / 100])
 
 
 def _leaves_only_rounding(remainder: Remainder, predicted: Array) -> bool:
@@ -114,6 +153,23 @@ def _describe(
     if (change := _change_of_epsilon(remainder, grouping, slopes)) is not None:
         advice += f" Going by the inputs, they differ by {number(change, 2)}."
     return Detection("defect", "scale", evidence, advice)
+
+
+def _describe_one_factor(remainder: Remainder, found: Fit, bias_group: Array) -> Detection:
+    residuals = remainder.residuals
+    centred = residuals.expected - fitting.means(residuals.expected, bias_group)
+    text, name = scale.factor_text(found.coefficients[0]), scale.named(remainder, centred, found)
+    evidence = (
+        f"apart from a constant for each slice, such as a bias, actual is {text} times expected"
+        f"{name and f', which is {name}'}; without those, "
+        f"{wording.effect(remainder, found.predicted)}.{wording.scope(residuals)}"
+    )
+    return Detection(
+        "defect",
+        "scale",
+        evidence,
+        f"Look for a factor of {name or text} before the bias is added.",
+    )
 
 
 def _change_of_epsilon(remainder: Remainder, grouping: Grouping, slopes: Array) -> float | None:

@@ -12,10 +12,11 @@ from nbdiff.diagnosis import wording
 from nbdiff.diagnosis.numerics import TINY, energy, quantile, sums
 from nbdiff.diagnosis.remainder import Remainder
 from nbdiff.diagnosis.residuals import Residuals
-from nbdiff.diagnosis.thresholds import ENOUGH_VALUES, MAJOR_SHARE, MINOR_SHARE, OUTLIER
+from nbdiff.diagnosis.thresholds import ENOUGH_VALUES, MAJOR_SHARE, MINOR_SHARE, OUTLIER, PROOF
 
 _LEAST_PER_GROUP = 3
 _SLICES_TO_AGREE = 8
+_BULK = 0.9  # of the elements; the others may be another finding's
 _NEGLIGIBLE = 100  # times less than the largest coefficient
 
 
@@ -103,3 +104,18 @@ def standard_error(remainder: Remainder, term: Array, predicted: Array) -> float
     """Return that of the coefficient of an overall fit."""
     left, weighted = (x * remainder.weight for x in (remainder.error - predicted, term))
     return float(np.sqrt(energy(left) / remainder.count / (energy(weighted) + TINY)))
+
+
+def is_tight(remainder: Remainder, predicted: Array, *beside: Array) -> bool:
+    """Whether a fit leaves only rounding, or far less than each of the arrays ``beside``."""
+
+    def bulk(values: Array) -> float:
+        return quantile(np.abs(values[remainder.among]), _BULK)
+
+    left = bulk(remainder.error - predicted)
+    return left <= max(min(map(bulk, beside)) / PROOF, OUTLIER * bulk(remainder.residuals.floor))
+
+
+def agree(coefficients: Array) -> bool:
+    """Whether the slices' coefficients are so alike that one for all would do."""
+    return bool(np.abs(coefficients - coefficients.mean()).max() * PROOF < abs(coefficients.mean()))

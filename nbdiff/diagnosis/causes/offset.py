@@ -69,8 +69,9 @@ def _describe(remainder: Remainder, found: Fit) -> Detection:
     shift = complex(*(x * (abs(x) > abs(shift) / 10**digits) for x in (shift.real, shift.imag)))
     sign = -1 if shift.real < 0 and not shift.imag else 1
     word, amount = "minus" if sign < 0 else "plus", wording.value(sign * shift, digits)
+    roughly = "" if fitting.is_tight(remainder, found.predicted, found.predicted) else "roughly "
     evidence = (
-        f"actual is expected {word} {amount}; without that constant, "
+        f"actual is {roughly}expected {word} {amount}; without that constant, "
         f"{wording.effect(remainder, found.predicted)}.{wording.scope(residuals)}"
     )
     hint = (

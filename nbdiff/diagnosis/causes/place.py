@@ -148,39 +148,43 @@ def _describe(
         boxes = [exact_box(remainder, box, taken) for box in boxes]
     element_filter = ElementFilter(boxes=tuple(boxes))
     where = wording.place(residuals.pair, boxes)
-    evidence = _in_words(residuals, measure(residuals, element_filter), where)
-    evidence += _factor_inside(remainder, taken)
+    pattern = _pattern_inside(remainder, taken)
+    evidence = _in_words(residuals, measure(residuals, element_filter), where, pattern)
     if (
         (times := times_baseline(remainder, taken)) is not None
         and times < 1e9
         and not residuals.sampled
     ):
-        evidence += f" The RMS error there is {number(times, 2)} times the baseline's."
+        evidence += f" The RMS error in that region is {number(times, 2)} times the baseline's."
     return Detection("defect", "localized", evidence, f"Look {where}.", element_filter)
 
 
-def _factor_inside(remainder: Remainder, taken: BoolArray) -> str:
-    """Say, after a space, by what factor the place is off, if one factor accounts for it."""
+def _pattern_inside(remainder: Remainder, taken: BoolArray) -> str:
+    """Say, after a space, by what factor or constant the place is off, if one accounts for it."""
     residuals = remainder.residuals
     error, values = remainder.error[taken], residuals.expected[taken]
     if not remainder.is_raw or residuals.integer or len(np.unique(values)) <= LISTED:
         return ""
     if not residuals.sampled and not residuals.actual[taken].any():
-        return " There, actual is 0."
-    slope = (values.conj() * error).sum() / energy(values)
-    if rms(error - slope * values) * thresholds.PROOF > rms(error):
+        return " In that region, actual is 0."
+    slope, shift = (values.conj() * error).sum() / energy(values), error.mean()
+    left_by_factor, left_by_constant = rms(error - slope * values), rms(error - shift)
+    left = min(left_by_factor, left_by_constant)
+    if left * thresholds.PROOF > min(rms(error), rms(residuals.actual[taken]) or math.inf):
         return ""
-    digits = min(max(4, 2 - math.floor(math.log10(abs(slope)))), 17)
-    factor = wording.value(complex(np.round(1 + slope, digits)), digits)
-    return (
-        f" There, actual is {factor} times expected{' in a sample' if residuals.sampled else ''}."
-    )
+    if left_by_constant < left_by_factor:
+        word, sign = ("minus", -1) if shift.real < 0 and not shift.imag else ("plus", 1)
+        claim = f"expected {word} {wording.value(complex(sign * shift * residuals.unit))}"
+    else:
+        digits = min(max(4, 2 - math.floor(math.log10(abs(slope)))), 17)
+        claim = f"{wording.value(complex(np.round(1 + slope, digits)), digits)} times expected"
+    return f" In {'a sample of ' if residuals.sampled else ''}that region, actual is {claim}."
 
 
-def _in_words(residuals: Residuals, found: Measured, where: str) -> str:
+def _in_words(residuals: Residuals, found: Measured, where: str, pattern: str = "") -> str:
     inside, outside = found.inside, found.outside
     differ, others = wording.differ(inside.number), wording.the_others(residuals, found)
-    examples = wording.examples(residuals, found, with_indices=False)
+    examples = wording.examples(residuals, found, with_indices=False) + pattern
     if inside.number <= LISTED:
         # Along one axis, the place would only repeat their indices.
         return f"{differ}{f' {where}' if len(residuals.axes) > 1 else ''}: {examples}{others}"

@@ -46,6 +46,8 @@ def judge_overall(
     is_certain = (
         (not is_amplified and (rest_is_plain or (is_no_rounding and not noise.is_dependent)))
         or rms(predicted) >= thresholds.CLEAN_CONTRAST * rms(rest.error)
+        # A check has measured the noise, and this is about what exceeds it.
+        or (bool(residuals.pair.estimate) and rms(predicted) >= thresholds.PROOF * rms(rest.error))
         or before.relative > thresholds.GROSS
     )
     return verdict if is_certain else "unsure"
