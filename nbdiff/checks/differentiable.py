@@ -12,15 +12,17 @@ from nbdiff.checks.calling import caller, copy_like, framework, leaves_of, map_l
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.errors import InputError
 from nbdiff.core.formats import format_of
+from nbdiff.core.skipped import Skipped
 from nbdiff.sources.containers import is_container
 from nbdiff.sources.memory import from_memory
-from nbdiff.sources.tensors import to_numpy
+from nbdiff.sources.tensors import is_instance, to_numpy
 
 
 class Function:
     """A user's function ``f`` and the point ``x`` at which its gradient is checked.
 
     ``inputs`` holds the float arrays of ``x`` by name, and ``output`` is ``f(x)``, all in NumPy.
+    ``parameters`` names what else ``f`` has a gradient for, which is not checked.
     Each call gets copies of the inputs, so ``f`` may write to them.
     """
 
@@ -45,6 +47,7 @@ class Function:
             raise InputError("x holds no floating-point array, so it has no gradient. Convert it.")
         self._result = self._call(self._arguments({}))
         self.output = _real_array(self._result)
+        self.parameters = _parameters(f, self._result)
 
     def at(self, name: str, values: Array) -> Array:
         """Return the output with one input replaced."""
@@ -114,6 +117,17 @@ class Function:
             "backward is left out, but x is neither PyTorch's nor JAX's, so there is no autograd. "
             "Give the gradient, or a function of (x, cotangent)."
         )
+
+
+def _parameters(f: Callable[..., Any], result: Any) -> tuple[Skipped, ...]:
+    module: Any = getattr(f, "__self__", f)  # f may be a module's method
+    names = []
+    if is_instance(module, "torch.nn", "Module"):
+        names = [name for name, x in module.named_parameters() if x.requires_grad]
+    # The inputs were plain copies, so it is something else that requires a gradient.
+    if not names and getattr(result, "requires_grad", False):
+        names = ["the tensors that f holds"]
+    return tuple(Skipped(name, "parameters: only the gradient of x is checked") for name in names)
 
 
 def _real_array(result: Any) -> Array:

@@ -19,6 +19,7 @@ from nbdiff.core.arithmetic import Array
 from nbdiff.core.errors import InputError, listing
 from nbdiff.core.formats import format_of
 from nbdiff.core.operand import Operand
+from nbdiff.core.skipped import Skipped
 from nbdiff.options.checking import checked, side_names
 from nbdiff.options.signatures import takes_options
 from nbdiff.options.table import Options
@@ -41,7 +42,8 @@ def check_gradient(
     """Compare central differences of ``f`` with its backward pass, in the input's own precision.
 
     Each element is allowed its own uncertainty. One that cannot be checked, as on a kink, is
-    marked and does not fail; if over half cannot, the check fails as inconclusive.
+    marked and does not fail; if over half cannot, the check fails as inconclusive. Only the
+    gradient of ``x`` is checked, and not those of a module's parameters.
 
     Args:
         f: A function of NumPy, PyTorch or JAX arrays, with a scalar or array result.
@@ -86,7 +88,7 @@ def check_gradient(
         differences = CentralDifferences(
             function, name, weights, eps and float(eps), given.get("precision")
         )
-        return _compared(differences, function.inputs[name], gradients[name], sample, given)
+        return _compared(differences, function, name, gradients[name], sample, given)
 
     if "" in function.inputs:
         if gradients[""] is None:
@@ -123,11 +125,13 @@ def _cotangent(given: Any, output: Array, *, seeded: bool) -> Array:
 
 def _compared(
     differences: CentralDifferences,
-    x: Array,
+    function: Function,
+    name: str,
     gradient: Any,
     sample: int | None,
     given: dict[str, Any],
 ) -> Comparison:
+    x = function.inputs[name]
     backward: Any = as_operand(gradient, side_names(given)[1])
     if backward.values.shape != x.shape or backward.format.kind == "complex":
         raise InputError(
@@ -144,18 +148,24 @@ def _compared(
         positions = np.sort(np.random.default_rng(0).choice(positions, sample, replace=False))
     found = differences.estimate(positions, backward.values.astype(np.float64), rtol, atol)
     untried = np.isnan(found.estimate.steps)
+    is_checked = ~untried & (found.estimate.reasons == 0)
+    skipped = function.parameters
+    if is_checked.any() and (abs(found.values) <= found.uncertainty)[is_checked].all():
+        why = "with this cotangent it is 0 within its uncertainty, so zeros pass; try another"
+        skipped += (Skipped(f"a gradient of {name or 'x'} other than 0", why),)
     numerical: Any = Operand(
         found.values,
         format_of(found.values.dtype),
         mask=untried if untried.any() else None,
         estimate=found.estimate,
+        skipped=skipped,
     )
     extra = 0 if pair.uncertainty is None else pair.uncertainty.astype(np.float64)
     derived: dict[str, Any] = {
         "rtol": rtol,
         # A default atol would hide any error of a small gradient, and the uncertainty does its job.
         "atol": atol if given.keys() & {"atol", "preset"} else 0.0,
-        "where": ~untried & (found.estimate.reasons == 0),
+        "where": is_checked,
         "uncertainty": found.uncertainty + extra,
     }
     evidence: dict[str, Any] = {"inputs": x, "finite_difference": True}

@@ -265,3 +265,32 @@ def test_cancellation_is_round_off_and_no_pole(rng):
 def test_a_gradient_that_autograd_knows_to_be_zero_is_checked():
     result = check_gradient(torch.sgn, torch.tensor([1.0, -2.0]))
     assert (result.passed, result.worst()["expected"].tolist()) == (True, [0, 0])
+
+
+def test_parameters_are_named_as_not_checked():
+    layer, x = torch.nn.Linear(3, 2), torch.from_numpy(X)
+    for f, given in (layer, x), (layer.forward, x), (layer, (x,)):
+        assert "not compared: weight, bias (parameters" in str(check_gradient(f, given))
+    assert "the tensors that f holds" in str(check_gradient(lambda x: layer(x).sin(), x))
+    assert "not compared" not in str(check_gradient(layer.requires_grad_(False), x))
+
+
+def test_a_gradient_that_the_cotangent_makes_0_is_said_to_prove_little():
+    def softmax(x):
+        return x.softmax(-1)
+
+    x, line = torch.from_numpy(X), "a gradient of x other than 0"
+    assert line in str(check_gradient(softmax, x, 0 * x))
+    assert line in str(check_gradient(softmax, {"x": x}, {"x": 0 * x}))
+    assert line not in str(check_gradient(softmax, x))
+    assert not check_gradient(softmax, x, 0 * x, cotangent=X)
+
+
+@pytest.mark.parametrize("shape", [(6, 6), (12, 20)])
+def test_a_backward_pass_that_is_too_large_throughout_has_one_factor(shape):
+    def backward(x, dy):
+        return 1.01 * dy * x.sigmoid() * (1 + x * (1 - x.sigmoid()))
+
+    x = torch.randn(shape, generator=torch.Generator().manual_seed(0))
+    found = check_gradient(torch.nn.functional.silu, x, backward).diagnose()
+    assert "actual is 0.990" in found.findings[0].evidence
