@@ -68,3 +68,31 @@ def test_a_format_that_only_the_size_suggests_is_stated_as_an_assumption(rng):
     assert "assumption" in str(found)
     assert "baseline=" in str(found)
     assert "assumption" not in str(compare(narrow, left @ right, baseline=narrow).diagnose())
+
+
+def test_quantization_is_seen_beside_values_that_are_left_out(rng):
+    expected = rng.normal(290, 0.5, (30, 40))
+    actual, is_land = np.rint(expected / 0.03) * 0.03, rng.random((30, 40)) < 0.3
+    gaps = np.where(is_land, np.nan, 0)
+    for result in (
+        compare(actual + gaps, expected + gaps, equal_nan=True),
+        compare(actual + is_land / 7, expected, where=~is_land),
+    ):
+        assert "actual is quantized to levels 0.03 apart" in str(result.diagnose())
+
+
+@pytest.mark.parametrize(
+    ("style", "words"), [(".5g", "5 significant digits"), (".3f", "3 decimal places")]
+)
+def test_values_that_were_written_with_few_digits_are_said_to_be(rng, style, words):
+    exact = rng.standard_normal(100) * 10 ** rng.uniform(-1, 3, 100)
+    written = np.array([float(format(x, style)) for x in exact])
+    for side, result in ("actual", compare(written, exact)), ("expected", compare(exact, written)):
+        assert f"{side} is the other value rounded to {words}" in str(result.diagnose())
+        assert result.replace(**result.suggest().options).passed
+
+
+def test_a_bug_beside_values_with_few_digits_is_not_their_rounding(rng):
+    prices = rng.uniform(100, 400, 200).round(2)
+    for wrong in prices * (1 + 1e-5), prices + 0.003, prices + rng.uniform(-1e-3, 1e-3, 200):
+        assert "rounded to" not in str(compare(wrong, prices).diagnose())

@@ -15,6 +15,7 @@ from nbdiff.diagnosis.causes.layout import layout
 from nbdiff.diagnosis.causes.order import order
 from nbdiff.diagnosis.causes.periods import periods
 from nbdiff.diagnosis.causes.signs import signs
+from nbdiff.diagnosis.noise.decimals import decimals
 from nbdiff.diagnosis.noise.finite_difference import kink
 from nbdiff.diagnosis.noise.quantization import quantization
 from nbdiff.diagnosis.records import Cause
@@ -29,6 +30,7 @@ PROVED: tuple[Cause, ...] = (
     limits.wrap_around,
     order,
     quantization,
+    decimals,
     offset.truncation,
     growth,
 )

@@ -119,8 +119,9 @@ def _describe_narrower(assumed: NumberFormat, remainder: Remainder) -> Detection
     name = "TF32 or float16" if assumed.name == "tf32" else assumed.name
     evidence = (
         f"{_bits(remainder)}, and the errors are scattered as rounding leaves them. That is noise "
-        f"on the assumption that something is computed in {name}. If nothing is, it is a bug; "
-        f"baseline= or check_function would settle it.{wording.scope(remainder.residuals)}"
+        f"on the assumption that something is computed in {name}. If nothing is, and no values "
+        "were stored with fewer digits, it is a bug; baseline= or check_function would settle it."
+        f"{wording.scope(remainder.residuals)}"
     )
     return Detection("noise", "low_precision", evidence, "", VIOLATIONS, assumed.name)
 

@@ -27,18 +27,15 @@ _LEAST_MEDIAN, _LEAST_SCATTER = 0.15, 1.5
 def quantization(remainder: Remainder) -> Iterator[Explanation]:
     """One scale for all, or one for each slice. Its error follows the scale, as a defect's can."""
     residuals = remainder.residuals
-    if (
-        residuals.integer
-        or residuals.pair.kind == "complex"
-        or residuals.compared < residuals.block.size
-    ):
+    if residuals.integer or residuals.pair.kind == "complex" or residuals.has_mask:
         return
     if count(remainder.beyond_rounding) < remainder.count / 4 or remainder.relative < 2.0**-18:
         return
     rank, error = len(residuals.axes), residuals.shaped(remainder.error)
-    for name, side in zip(
-        SIDES, map(residuals.shaped, (residuals.actual, residuals.expected)), strict=True
-    ):
+    is_left_out = ~residuals.block.values.finite | residuals.block.classes.ignored
+    for name, flat in zip(SIDES, (residuals.actual, residuals.expected), strict=True):
+        side = residuals.shaped(flat)
+        side[is_left_out.reshape(side.shape)] = np.nan  # which is sorted last, and is on no level
         for k in [None, *range(rank if rank > 1 else 0)]:
             values, errors = (x[None] if k is None else np.moveaxis(x, k, 0) for x in (side, error))
             first = slice(_TRIED_FIRST)
@@ -71,7 +68,7 @@ def _describe(residuals: Residuals, side: str, k: int | None, steps: FloatArray)
 
 def _steps(values: FloatArray, errors: FloatArray) -> FloatArray | None:
     """The step of each slice along the first axis, if all lie on levels and within half a step."""
-    gaps = np.diff(np.sort(values.reshape(len(values), -1)))
+    gaps = np.fmax(np.diff(np.sort(values.reshape(len(values), -1))), 0)  # 0 in place of NaN
     if not gaps.size or np.median(np.count_nonzero(gaps, axis=1)) + 1 < _LEAST_LEVELS:
         return None
     steps = gaps.min(axis=1, where=gaps > 0, initial=np.inf)
@@ -90,6 +87,9 @@ def _is_from_rounding(values: FloatArray, errors: FloatArray, steps: FloatArray)
     values, errors = (np.take_along_axis(x, order, 1) for x in (values, errors))
     errors = errors / steps[steps > 0, None]
     repeated = np.diff(values) == 0
-    if count(repeated) < _LEAST_REPEATS or median(np.abs(errors[values != 0])) < _LEAST_MEDIAN:
+    if (
+        count(repeated) < _LEAST_REPEATS
+        or median(np.abs(errors[np.abs(values) > 0])) < _LEAST_MEDIAN
+    ):
         return False
     return rms(np.diff(errors)[repeated]) ** 2 >= _LEAST_SCATTER * rms(errors[:, 1:][repeated]) ** 2
