@@ -32,10 +32,8 @@ _FLOAT32_BITS = 24
 # So few elements show nothing of their noise, and are granted so many roundings. More get fewer.
 _FEW, _INNER_FOR_FEW = 4, 2
 _MANY = 32  # elements, among which cancellation would have shown
-_NEXT_LARGER, _NEXT_LARGER_TIMES = (
-    8,
-    4,
-)  # of so many errors, one is over 1/4 of the largest possible
+# Of so many errors, one is over a quarter of the largest possible.
+_NEXT_LARGER, _NEXT_LARGER_TIMES = 8, 4
 _LEAST_SLICES = 5  # along an axis, for one of them to be told from the rest
 _JUMP = 16  # roundings; a smaller step is allowed for, like any other noise
 _TINY = 5e-324

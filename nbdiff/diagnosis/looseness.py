@@ -7,6 +7,7 @@ import operator
 import numpy as np
 
 from nbdiff.core.arithmetic import Array, count, distinct
+from nbdiff.core.pair import Pair
 from nbdiff.engine.evaluated import EvaluatedBlock
 from nbdiff.engine.scan import Scan
 
@@ -21,7 +22,7 @@ def share_that_zeros_pass(scan: Scan) -> float:
     the others need a pass over every element.
     """
     size, tolerance = scan.pair.size, scan.settings.tolerance
-    if not size or not (tolerance.atol or tolerance.rtol >= 1):
+    if not size or not (tolerance.atol or tolerance.rtol >= 1 or _is_function_check(scan.pair)):
         return 0.0
     if size > _PROBES:
         probes = distinct(np.random.default_rng(0).integers(size, size=_PROBES))
@@ -32,10 +33,15 @@ def share_that_zeros_pass(scan: Scan) -> float:
     return float(passing / values) if passing > MOST * values else 0.0
 
 
+def _is_function_check(pair: Pair) -> bool:
+    return pair.estimate is not None and pair.estimate.of_function
+
+
 @np.errstate(all="ignore")
 def _counts(block: EvaluatedBlock) -> Array:
-    tolerance = block.settings.tolerance
-    values = block.values.magnitude[
-        block.values.finite & ~block.classes.ignored & (block.values.magnitude > 0)
-    ]
-    return np.array([count(values <= tolerance.atol + tolerance.rtol * values), len(values)])
+    tolerance, values = block.settings.tolerance, block.values
+    counted = values.finite & ~block.classes.ignored & (values.magnitude > 0)
+    allowance = tolerance.atol + tolerance.rtol * values.magnitude
+    if values.uncertainty is not None and _is_function_check(block.pair):
+        allowance += values.uncertainty
+    return np.array([count(counted & (values.magnitude <= allowance)), count(counted)])

@@ -315,6 +315,14 @@ def test_a_pass_warns_if_most_values_are_smaller_than_their_noise():
     assert finding.evidence.startswith(f"{np.mean(exact <= uncertainty(result)):.0%} of")
 
 
+def test_several_results_get_that_warning_too():
+    x = np.linspace(-9, 9, 200).astype(BF16)
+    noisy = (np.exp(x.astype("f8")) + 1 + normal(200) / 4).astype(BF16)
+    result = check_function({"y": noisy}, lambda x: {"y": np.exp(x.astype("f8"))}, x)
+    assert result.passed
+    assert "zeros would pass in most elements of y. To check them, use inputs" in str(result)
+
+
 def test_integers_for_a_smooth_reference_are_wrong_and_at_no_jump():
     x = np.float32(normal(6, 9))
     result = check_function(np.zeros((6, 9), int), scipy.special.softmax, x)
