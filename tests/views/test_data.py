@@ -13,6 +13,7 @@ from matplotlib.text import Text
 
 from nbdiff import compare
 from nbdiff.views import controls, figure
+from nbdiff.views.data.coordinates import coordinates_of
 from nbdiff.views.data.envelopes import envelopes
 from nbdiff.views.data.view import DataView
 from nbdiff.views.panels import Panels
@@ -226,3 +227,14 @@ def test_the_kernel_sends_all_that_a_curve_needs_as_the_settings_move(rng, windo
         needed = [ratio.positions[1][ratio.values[1] > 1], *(x.positions for x in found.values())]
         assert set(np.concatenate(needed, None)) - {-1} <= set(columns["positions"])
         assert len(columns["positions"]) < 8000
+
+
+@pytest.mark.parametrize(
+    ("second", "knots"),
+    [("1970-01-01 00:00:01", ([0, 1], [0, 1000])), ("1970-01-01", None), ("later", None)],
+)
+def test_rising_dates_of_a_text_file_place_its_rows_beside_other_labels(second, knots, tmp_path):
+    path = tmp_path / "run.csv"
+    path.write_text(f"time,status,a,b\n1970-01-01 00:00:00,ok,1,2\n{second},late,3,4\n")
+    found = coordinates_of(compare(path, path)._scan.pair, 0)
+    assert (found.knots, found.is_time) == (knots, knots is not None)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +21,7 @@ _MOST_KNOTS = 20_000
 # Of a step: how far coordinates may be from evenly spaced, and still be sent as their two ends.
 # The second is for an axis too long to send whole.
 _EVEN = (0.001, 0.25)
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _YEARS = (1, 9999)  # that both painters can write
 
 
@@ -49,14 +52,15 @@ def coordinates_of(pair: Pair, axis: int) -> Coordinates:
     length = pair.shape[axis]
     if length < 2 or not axes.is_labelled(pair, axis):
         return Coordinates()
-    if (numbers := _monotonic_numbers(pair, axis)) is not None:
+    shown = _ordering_labels(pair, axis)
+    if (numbers := _monotonic_numbers(shown)) is not None:
         # A projected map's y grows northward too.
         is_north = axis == geographic_axes(pair)[0] or axes.title(pair, axis) == "y"
         points_up = is_north and bool(numbers[0] < numbers[-1])
         is_degrees = axis in geographic_axes(pair) and np.abs(numbers).max() <= 360
         found = Coordinates(
             multiples=(1, 2, 3, 6) if is_degrees else (1, 2, 5),
-            is_time=_is_time(pair, axis),
+            is_time=_is_time(shown),
             points_up=points_up,
         )
         even, step = np.linspace(numbers[0], numbers[-1], length, retstep=True)
@@ -69,16 +73,27 @@ def coordinates_of(pair: Pair, axis: int) -> Coordinates:
     return Coordinates(labels=labels, stride=stride)
 
 
-def _is_time(pair: Pair, axis: int) -> bool:
+def _ordering_labels(pair: Pair, axis: int) -> Any:
+    """Return the labels that place an axis's indices, with a text file's dates as times."""
     shown: Any = pair.labels[axis].shown
+    if getattr(shown, "nlevels", 1) > 1:  # of several columns of labels, the first
+        shown = shown.get_level_values(0)
+    if isinstance(shown[0], str) and _ISO_DATE.match(shown[0]):
+        import pandas as pd
+
+        with suppress(ValueError, TypeError):
+            return pd.to_datetime(shown, format="ISO8601")
+    return shown
+
+
+def _is_time(shown: Any) -> bool:
     if not hasattr(shown, "tz_localize"):
         return False
     return bool(_YEARS[0] < shown.year.min() <= shown.year.max() < _YEARS[1])
 
 
-def _monotonic_numbers(pair: Pair, axis: int) -> FloatArray | None:
-    shown: Any = pair.labels[axis].shown
-    if _is_time(pair, axis):
+def _monotonic_numbers(shown: Any) -> FloatArray | None:
+    if _is_time(shown):
         times = shown.tz_localize(None).to_numpy().astype("datetime64[us]")
         shown = (times - np.datetime64(0, "us")) / np.timedelta64(1, "ms")
     labels = np.asarray(shown)
