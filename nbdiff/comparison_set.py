@@ -72,7 +72,8 @@ def compare_all(
             natural order for files that keep none.
         rename: A mapping or a function from the names of ``actual`` to those of ``expected``.
         match: "values" pairs entries by order, shape and value, whatever their names. They keep
-            the names of ``actual``, and one without a partner is listed but fails nothing.
+            the names of ``actual``, and one without a partner is listed but fails nothing. The
+            outputs of two recordings pair up as in ``compare_models``.
         options: As for ``compare``. One that takes an array may be a collection, by name.
 
     Raises:
@@ -310,7 +311,7 @@ class ComparisonSet(Immutable, Mapping[str, Comparison]):
 
     @property
     def passed(self) -> bool:
-        """Whether every pair passes and, if they are matched by name, no name is alone."""
+        """Whether every pair passes, and no name is alone. A layer without a partner may be."""
         return self._set_summary.passed
 
     @property

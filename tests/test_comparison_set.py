@@ -16,6 +16,7 @@ import torch
 import xarray as xr
 
 from nbdiff import InputError, compare_all, explore
+from nbdiff.views.sets.table import overview
 from tests.support.models import activations
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -318,3 +319,34 @@ def test_entries_that_are_not_comparable_for_one_reason_share_a_line():
     lines = str(compare_all(run.isel(time=[0, 1]), run)).splitlines()
     assert lines[1] == "no pair that was compared differs"
     assert lines[2].startswith("u, v: labels differ along time. actual lacks 1: '2020-01-03'.")
+
+
+@pytest.mark.parametrize(
+    ("actual", "expected", "options"),
+    [
+        ([1, np.nan, np.nan], ONES, {"ignore": "nan"}),
+        ([1, 5, 7], ONES, {"where": {"x": [True, False, False]}}),
+        (*[np.ma.array(ONES, mask=[0, 1, 1])] * 2, {}),
+    ],
+)
+def test_ignored_elements_are_counted_in_every_view(actual, expected, options):
+    result = compare_all({"x": actual, "y": ONES}, {"x": expected, "y": ONES}, **options)
+    assert str(result).splitlines() == [
+        "PASS  0 of 2 pairs fail, with 2 elements ignored   actual against expected",
+        "no pair differs but for ignored elements",
+        "elements ignored: 2 of 3 in x",
+    ]
+    assert [row["ignored"] for row in result.to_dict()["entries"]] == [2, 0]
+    assert overview(result._set_summary)["remarks"] == ["elements ignored: 2 of 3 in x"]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({}, "no numbers differ; NaN on both sides counts as a violation"),
+        ({"ignore": "nan"}, "every element of x is ignored, so nothing was tested there"),
+    ],
+)
+def test_a_set_that_fails_without_a_difference_says_why(options, words):
+    result = compare_all({"x": [np.nan]}, {"x": [np.nan]}, **options)
+    assert (result.passed, str(result).splitlines()[1]) == (False, words)

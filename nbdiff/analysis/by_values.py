@@ -10,7 +10,8 @@ import numpy as np
 
 from nbdiff.analysis.layers import Pairing
 from nbdiff.analysis.links import Link
-from nbdiff.analysis.pairing import pair_up, without_strangers
+from nbdiff.analysis.outputs import PairedOutputs, is_output, pair_outputs
+from nbdiff.analysis.pairing import is_guess, pair_up, without_strangers
 from nbdiff.analysis.similarity import Item
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.errors import InputError
@@ -44,7 +45,8 @@ def match_by_values(
                 errors.append(Match(name, None, None, str(error)))
     actual, expected = ([x for x in found if 0 not in x.shape] for found in items)
     renamed = chosen_pairs(rename, sides[0], sides[1], names)
-    links = without_strangers(pair_up(actual, expected, renamed), actual, expected)
+    links, outputs, settled = _paired(actual, expected, renamed, names)
+    errors += [Match(name, None, None, problem) for name, problem in outputs.errors.items()]
     if not links and not errors:
         raise InputError(
             f"no array of {names[0]} has the size of one of {names[1]}, so nothing would be "
@@ -55,13 +57,36 @@ def match_by_values(
         Match(name, sides[0][name], _partner(link, sides[1], readers))
         for name, link in links.items()
     ]
-    taken = {piece.name for link in links.values() for piece in link.pieces}
+    matches += [Match(name, None, None) for name in outputs.missing]  # fails as "missing"
+    taken = settled | {piece.name for link in links.values() for piece in link.pieces}
     pairing = Pairing(
         {name: str(link) for name, link in links.items()},
-        [item.name for item in items[0] if item.name not in links],
-        [item.name for item in items[1] if item.name not in taken],
+        [x.name for x in items[0] if x.name not in links and x.name not in outputs.errors],
+        [x.name for x in items[1] if x.name not in taken],
+        guessed=[name for name, link in links.items() if is_guess(link)],
+        transposed=[k for k, link in links.items() if link.transposes and k not in outputs.links],
+        remarks=outputs.remarks,
     )
     return Matched(matches + errors, pairing)
+
+
+def _paired(
+    actual: list[Item], expected: list[Item], renamed: Mapping[str, str], names: tuple[str, str]
+) -> tuple[dict[str, Link], PairedOutputs, set[str]]:
+    """Pair by value, but for the outputs of two recordings.
+
+    The set has those outputs of ``expected`` that are accounted for, by a pair or by a failure.
+    """
+    own = [x for x in actual if is_output(x.name) and x.name not in renamed]
+    other = [x for x in expected if is_output(x.name) and x.name not in renamed.values()]
+    if not (own and other):
+        own = other = []
+    outputs = pair_outputs(own, other, names)
+    rest = [x for x in actual if x not in own], [x for x in expected if x not in other]
+    found = pair_up(*rest, renamed) | outputs.links
+    links = {x.name: found[x.name] for x in actual if x.name in found}
+    settled = {x.name for x in other}.difference(outputs.unused)
+    return without_strangers(links, actual, expected), outputs, settled
 
 
 def _array(entry: Entry, name: str, to_operand: ToOperand) -> Array:
@@ -77,7 +102,7 @@ def _partner(
 
 
 def _assembled(link: Link, first: Entry, readers: Mapping[str, Callable[[], Array]]) -> Any:
-    is_plain = link.is_whole and not link.pieces[0].layout.transposes
+    is_plain = link.is_whole and not link.transposes
     if is_plain and np.shape(value := first.get()) == link.shape:
         return value  # with its mask and its labels
     return link.partner(lambda name: readers[name]())

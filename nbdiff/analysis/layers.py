@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 
 @dataclass(frozen=True)
 class Pairing:
-    """Who was paired with whom. An entry without a partner does not fail the set."""
+    """Who was paired with whom. ``extra`` and ``missing`` do not fail the set."""
 
     partners: Mapping[str, str]  # in words, by the names of ``actual``
     extra: Sequence[str]
     missing: Sequence[str]
     aliases: Mapping[str, str] = field(default_factory=dict)  # other names of the entries
+    guessed: Collection[str] = ()  # paired by order and shape alone
+    transposed: Sequence[str] = ()  # compared with their partners transposed
+    remarks: Sequence[str] = ()  # on the outputs
 
 
 @dataclass(frozen=True)

@@ -126,6 +126,10 @@ class Link:
     def is_whole(self) -> bool:
         return len(self.pieces) == 1 and self.pieces[0].taken is None
 
+    @property
+    def transposes(self) -> bool:
+        return any(piece.layout.transposes for piece in self.pieces)
+
     def partner(self, read: Callable[[str], Array]) -> Array:
         """Assemble the partner, in the layout of ``actual``. ``read`` gives an array by name."""
         parts = []

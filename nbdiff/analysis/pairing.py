@@ -14,7 +14,7 @@ from itertools import accumulate
 import numpy as np
 
 from nbdiff.analysis.links import Link, Part, Piece, squeezed
-from nbdiff.analysis.similarity import Distances, Item, Slot
+from nbdiff.analysis.similarity import UNRELATED, Distances, Item, Slot
 from nbdiff.core.arithmetic import Array, FloatArray
 from nbdiff.core.indexing import Shape
 
@@ -63,6 +63,11 @@ def pair_up(
             distance = max(float(distances.matrix[row, pairs[row]]) for row in rows)
             links[item.name] = Link(item.shape, pieces, is_named, distance)
     return links
+
+
+def is_guess(link: Link) -> bool:
+    """Whether only order and shape speak for a pair."""
+    return not link.is_named and link.distance > UNRELATED
 
 
 def without_strangers(

@@ -17,7 +17,7 @@ from nbdiff.core.indexing import Shape
 
 MASK_BELOW = -9000.0  # BERT's mask is -10,000; others are -1e9 or their format's lowest value
 _SAMPLE = 1024
-_UNRELATED = 0.7  # from this distance on, the values do not show which layout is right
+UNRELATED = 0.7  # from this distance on, the values show neither the partner nor its layout
 _BOTH_ZERO = 0.05  # two arrays of zeros are equal, but that is weak evidence
 
 
@@ -109,7 +109,7 @@ class Distances:
                 ]
             )
             least, chosen = by_layout.min(0), by_layout.argmin(0)
-            is_clear = least < _UNRELATED
+            is_clear = least < UNRELATED
             usual = np.bincount(chosen[is_clear], minlength=1).argmax()
             block = np.ix_(rows[target], columns[source])
             self.matrix[block], self._chosen[block] = least, np.where(is_clear, chosen, usual)

@@ -9,7 +9,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from nbdiff.analysis.pairing import pair_up
+from nbdiff.analysis.outputs import pair_outputs
+from nbdiff.analysis.pairing import is_guess
 from nbdiff.checks.models import remarks
 from nbdiff.checks.models.culprits import Effects
 from nbdiff.checks.models.entries import Entries
@@ -23,11 +24,11 @@ from nbdiff.checks.models.isolation import (
 )
 from nbdiff.checks.models.loading import check_backward, open_model
 from nbdiff.checks.models.noise import measure
-from nbdiff.checks.models.runs import OUTPUT, Model, Rounding, Run
+from nbdiff.checks.models.runs import Model, Rounding, Run
 from nbdiff.checks.models.store import Store
 from nbdiff.checks.models.weights import weights_note
-from nbdiff.comparison_set import ComparisonSet
-from nbdiff.core.errors import InputError, listing
+from nbdiff.comparison_set import ComparisonSet, Task
+from nbdiff.core.errors import InputError
 from nbdiff.core.formats import format_of
 from nbdiff.engine.progress import progress
 from nbdiff.options.signatures import takes_options
@@ -49,7 +50,7 @@ def compare_models(
 
     Layers pair up by order, shape and value. Each gets its partner's inputs, so its error is its
     own. With no tolerance given, the set passes if no layer adds more than rounding explains, and
-    the outputs of a plain run agree too. The models are left as they were.
+    the outputs of a plain run agree too, by key or by position. The models are left as they were.
 
     Args:
         actual: A PyTorch module, or an ONNX model or its path.
@@ -163,7 +164,12 @@ class _Check:
             plain = measure(self._plain.array(name), link.partner(self._reference.array))
             entries.add(name, name, found, self._measured[name], plain.relative_error)
             entries.aliases |= dict.fromkeys(self._plain.values[name].aliases, name)
-        _list_unpaired(entries, self._plain, found)
+        taken = found.taken
+        entries.extra += [name for name in self._plain.values if name not in found.links]
+        entries.missing += [name for name in found.reference.values if name not in taken]
+        entries.guessed += [name for name, link in found.links.items() if is_guess(link)]
+        entries.transposed += [name for name, link in found.links.items() if link.transposes]
+        entries.remarks += remarks.modes(found, entries.names)
         self._order = list(self._plain.values)
         self._last_kinds = {
             x.kind for run in (self._plain, self._reference) for x in [*run.values.values()][-1:]
@@ -172,28 +178,30 @@ class _Check:
 
     def add_outputs(self) -> None:
         entries, outputs, wanted = self._entries, self._outputs, self._wanted_outputs
-        links = pair_up(items_of(outputs), items_of(wanted))
+        paired = pair_outputs(items_of(outputs), items_of(wanted), entries.names)
+        links = paired.links
         self._final = found = Isolated(links, outputs, wanted, Run(), self._precision)
         if any(not np.array_equal(*found.arrays(name)[:2]) for name in links):
             self._final = found = replace(found, rounded=self._expected.outputs(self._rounding))
         noises = [x.relative(x.noise) for x in self._measured.values() if x.size]
         usual = statistics.median(noises or [0.0])
-        if OUTPUT not in links:
-            shapes = listing(x.array.shape for x in wanted.values.values())
-            entries.add_error(
-                OUTPUT,
-                f"its shape is {outputs.array(OUTPUT).shape}, and {entries.names[1]} has no "
-                f"output left of that size: it returns {shapes}.",
-            )
         for name in links:
             measured = measure(*found.arrays(name), self._precision, noise_of_layers=usual)
             entries.add(name, name, found, measured, measured.relative_error)
             entries.remarks += remarks.on_output(name, found, measured, self._last_kinds)
-        _list_unpaired(entries, outputs, found)
+        for name, problem in paired.errors.items():
+            entries.add_error(name, problem)
+        entries.tasks += [Task.lacking(x, "missing", entries.names[0]) for x in paired.missing]
+        entries.extra += [x for x in outputs.values if x not in links and x not in paired.errors]
+        entries.missing += paired.unused
+        entries.remarks += paired.remarks
 
     def add_gradients(self) -> None:
         from nbdiff.checks.models.gradients import GradientCheck
 
+        if not self._final.links:
+            self._entries.remarks.append("no output has a partner, so no gradient was compared")
+            return
         models: Any = self._actual, self._expected
         GradientCheck(models[0], models[1], self._found, self._final).add_to(
             self._entries, self._rounding
@@ -208,9 +216,7 @@ class _Check:
             notes[first].append(self._source_of_non_finite(first))
         for name in layers[:1]:
             notes[name].append(weights_note(self._actual, self._expected, name, found))
-            notes[name].append(
-                remarks.unpaired_before(name, self._order, found, self._entries.names)
-            )
+            notes[name] += remarks.unpaired_beside(name, self._order, found, self._entries.names)
         return {name: list(filter(None, lines)) for name, lines in notes.items()}
 
     def _source_of_non_finite(self, name: str) -> str:
@@ -233,9 +239,3 @@ class _Check:
 
 def _names(items: Sequence[Any]) -> Iterator[str]:
     return (name for item in items for name in (item.name, *item.aliases))
-
-
-def _list_unpaired(entries: Entries, run: Run, found: Isolated) -> None:
-    taken = found.taken
-    entries.extra += [name for name in run.values if name not in found.links]
-    entries.missing += [name for name in found.reference.values if name not in taken]

@@ -37,6 +37,8 @@ class Entries:
     aliases: dict[str, str] = field(default_factory=dict)
     extra: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
+    guessed: list[str] = field(default_factory=list)
+    transposed: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -84,7 +86,9 @@ class Entries:
         layers = {k: replace(x, notes=tuple(notes.get(k, ()))) for k, x in self.layers.items()}
         return with_summary(
             result,
-            pairing=Pairing(self.partners, self.extra, self.missing, self.aliases),
+            pairing=Pairing(
+                self.partners, self.extra, self.missing, self.aliases, self.guessed, self.transposed
+            ),
             isolation=Isolation(layers, self.remarks, self.is_by_noise, effects),
         )
 

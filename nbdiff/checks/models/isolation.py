@@ -4,13 +4,13 @@ inherited, and ``expected`` likewise with other roundings, which gives each laye
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise, takewhile
 
 from nbdiff.analysis.links import Link
-from nbdiff.analysis.pairing import pair_up
+from nbdiff.analysis.pairing import is_guess, pair_up
 from nbdiff.analysis.similarity import Item
 from nbdiff.checks.models.noise import Measurement, measure
 from nbdiff.checks.models.runs import Given, Model, Rounding, Run
@@ -22,6 +22,7 @@ _REPAIRINGS = 2  # each shows the partners of the layers after one more gross er
 _GROSS = 0.1  # a pair with a larger error of its own may be no pair at all
 _READERS = 4  # of the entries after a value, one is taken to depend on it
 _WORSE = 1.5  # the factor by which a reader's error must grow for the value to matter
+_MENDED = 4  # the factor by which it must fall to confirm a pair that was guessed
 _NARROW_SHARE = 1 / 5  # of the values; under autocast about half are narrow
 
 
@@ -116,16 +117,65 @@ def isolate(
             if _is_float(plain.array(name)) == _is_float(reference.array(link.pieces[0].name))
         }
 
+    def run(links: Mapping[str, Link]) -> Run:
+        return actual.isolated(plain.values, partners_of(links, reference))
+
     links = paired()
-    own = actual.isolated(plain.values, partners_of(links, reference))
+    own = run(links)
     for _ in range(_REPAIRINGS):
         if all(x.distance < _SURE for x in links.values()) or (better := paired(own)) == links:
             break
         links = better
-        own = actual.isolated(plain.values, partners_of(links, reference))
+        own = run(links)
+    if confirmed := _better_guesses(links, own, reference, run):
+        renamed = {**renamed, **confirmed}
+        links = paired(run(paired(own)))
+        own = run(links)
     links = {name: link for name, link in links.items() if fits(own, name, link.shape)}
     own = Run({name: replace(plain.values[name], array=own.array(name)) for name in links})
     return Isolated(links, own, reference, Run(), precision)
+
+
+def _better_guesses(
+    links: Mapping[str, Link], own: Run, reference: Run, run: Callable[[Mapping[str, Link]], Run]
+) -> dict[str, str]:
+    """Try each guessed pair at the end of the unpaired values that follow it.
+
+    Where one model takes several steps for one of the other's, only the last gives the same value.
+    Return the new pairs that mend the entry after them.
+    """
+    taken = {piece.name for link in links.values() for piece in link.pieces}
+    trial, moves = dict(links), []
+    for (name, link), (reader, wanted) in pairwise(links.items()):
+        if not (is_guess(link) and link.is_whole and fits(own, name, link.shape)):
+            continue
+        piece = link.pieces[0]
+        last, partner = _last_like(name, own, links), _last_like(piece.name, reference, taken)
+        if (last, partner) != (name, piece.name):
+            del trial[name]
+            trial[last] = replace(link, pieces=(replace(piece, name=partner),))
+            moves.append((last, partner, reader, wanted))
+    runs = (own, run(trial)) if moves else ()
+
+    def is_mended(reader: str, link: Link) -> bool:
+        if not all(fits(x, reader, link.shape) for x in runs):
+            return False
+        partner = link.partner(reference.array)
+        before, after = (measure(x.array(reader), partner).relative_error for x in runs)
+        return after < before / _MENDED
+
+    return {last: partner for last, partner, reader, link in moves if is_mended(reader, link)}
+
+
+def _last_like(name: str, run: Run, paired: Collection[str]) -> str:
+    """Of a value and the unpaired ones that follow it, return the last with its shape."""
+    names = [name, *unpaired_after(name, list(run.values), paired)]
+    return [x for x in names if fits(run, x, run.array(name).shape)][-1]
+
+
+def unpaired_after(name: str, order: Sequence[str], paired: Collection[str]) -> list[str]:
+    """Return the names that follow one, up to the next that has a partner."""
+    return list(takewhile(lambda x: x not in paired, order[order.index(name) + 1 :]))
 
 
 def rounding_for(actual: Model, expected: Model, found: Isolated) -> Rounding:

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from nbdiff.checks.models.runs import cotangent_for, output_name
+from nbdiff.analysis.outputs import output_name
+from nbdiff.checks.models.runs import cotangent_for
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.errors import InputError, describe_error
 from nbdiff.sources.tensors import is_instance, to_numpy

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from nbdiff.analysis.outputs import output_name
 from nbdiff.checks.models.nudging import nudged
 from nbdiff.checks.models.onnx_editing import ERROR, OWN, Edited
 from nbdiff.checks.models.onnx_graph import RANDOM, Graph, has_subgraph, onnx, source_of
-from nbdiff.checks.models.runs import Given, Rounding, Run, Value, output_name
+from nbdiff.checks.models.runs import Given, Rounding, Run, Value
 from nbdiff.checks.models.store import Store
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.errors import InputError, describe_error, listing

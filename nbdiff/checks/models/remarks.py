@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from itertools import takewhile
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
 from nbdiff.analysis.logits import logit_statistics
-from nbdiff.checks.models.isolation import Isolated, fits
+from nbdiff.analysis.outputs import OUTPUT
+from nbdiff.analysis.pairing import is_guess
+from nbdiff.checks.models.isolation import Isolated, fits, unpaired_after
 from nbdiff.checks.models.noise import Measurement, measure
-from nbdiff.checks.models.runs import OUTPUT, Model, Rounding, Run
+from nbdiff.checks.models.runs import Model, Rounding, Run
 from nbdiff.comparison import compare, scan_of
 from nbdiff.core.errors import InputError, describe_error
 from nbdiff.core.escaping import printable
@@ -41,6 +42,21 @@ def randomness(model: Model, side: str, values: Run, outputs: Run) -> list[str]:
             f"{printable(name)}. If dropout was left on, call .eval()."
         ]
     return []
+
+
+def modes(found: Isolated, sides: tuple[str, str]) -> Iterator[str]:
+    """Name the layers that are in training mode on one side only."""
+    for trains, evaluates, wanted in (*sides, (True, False)), (*sides[::-1], (False, True)):
+        if names := [
+            name
+            for name, link in found.links.items()
+            for other in [found.reference.values[link.pieces[0].name]]
+            if (found.own.values[name].is_training, other.is_training) == wanted
+        ]:
+            yield (
+                f"modes differ: {trains} is in training mode and {evaluates} in evaluation mode, "
+                f"at {some(names)}. If that is not meant, call .eval()"
+            )
 
 
 def no_cast(rounding: Rounding, names: tuple[str, str], error: InputError) -> str:
@@ -93,20 +109,23 @@ def on_output(
     return lines
 
 
-def unpaired_before(
+def unpaired_beside(
     name: str, order: Sequence[str], found: Isolated, sides: tuple[str, str]
-) -> str:
-    """Name the values just before a layer that have no partner, since it may carry their error."""
-    taken = found.taken
+) -> Iterator[str]:
+    """Name the values just before a layer that have no partner, since it may carry their error.
+
+    If its partner is a guess, that may belong to a value after it, so those are named too.
+    """
+    link = found.links[name]
     runs = (
         (order, name, found.links),
-        (list(found.reference.values), found.links[name].pieces[0].name, taken),
+        (list(found.reference.values), link.pieces[0].name, found.taken),
     )
-    parts = []
-    for side, (names, last, paired) in zip(sides, runs, strict=True):
-        earlier = reversed(names[: names.index(last)])
-        if alone := list(takewhile(lambda x, paired=paired: x not in paired, earlier)):  # type: ignore[misc]
-            parts.append(f"{some(alone[::-1])} in {side}")
-    if not parts:
-        return ""
-    return f"the cause may also lie just before it, in what has no partner: {'; '.join(parts)}"
+    for where, step in [("before", -1), ("after", 1)] if is_guess(link) else [("before", -1)]:
+        if parts := [
+            f"{some(alone[::step])} in {side}"
+            for side, (names, own, paired) in zip(sides, runs, strict=True)
+            if (alone := unpaired_after(own, names[::step], paired))
+        ]:
+            listed = "; ".join(parts)
+            yield f"the cause may also lie just {where} it, in what has no partner: {listed}"

@@ -12,7 +12,6 @@ from nbdiff.core.arithmetic import Array
 from nbdiff.core.formats import NumberFormat
 from nbdiff.core.indexing import Shape
 
-OUTPUT = "(output)"
 # By name, the values that take the place of a model's own. Each is made when it is needed.
 Given = Mapping[str, Callable[[], Array]]
 
@@ -26,6 +25,7 @@ class Value:
     kind: str = ""  # the module's class, or the node's operator
     is_input: bool = False  # computed between two modules, and seen as the input of the second
     aliases: list[str] = field(default_factory=list)  # as of a parent that only returns it
+    is_training: bool | None = None  # the mode of its module, if the framework has modes
 
 
 @dataclass
@@ -81,7 +81,3 @@ class Model(Protocol):
 def cotangent_for(shape: Shape) -> Array:
     """Return the same random values for every output of a size. Each is exact in bfloat16."""
     return np.asarray(np.random.default_rng(0).integers(-127, 128, shape) / 64, np.float32)
-
-
-def output_name(at: int, key: str) -> str:
-    return f"{OUTPUT}[{key}]" if at else OUTPUT

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from nbdiff.analysis.outputs import output_name
 from nbdiff.checks.models.nudging import nudged
-from nbdiff.checks.models.runs import Given, Rounding, Run, Value, output_name
+from nbdiff.checks.models.runs import Given, Rounding, Run, Value
 from nbdiff.checks.models.torch_hooks import ROOT, Hooks, Sighting
 from nbdiff.checks.models.torch_model import TorchModel, replace
 from nbdiff.checks.models.torch_tensors import leaves, like, torch

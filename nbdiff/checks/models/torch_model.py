@@ -8,9 +8,10 @@ from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
+from nbdiff.analysis.outputs import output_name
 from nbdiff.checks import seeding
 from nbdiff.checks.models.nudging import nudged
-from nbdiff.checks.models.runs import Given, Rounding, Run, Value, output_name
+from nbdiff.checks.models.runs import Given, Rounding, Run, Value
 from nbdiff.checks.models.store import Store
 from nbdiff.checks.models.torch_hooks import Hooks, Seen, Sighting
 from nbdiff.checks.models.torch_state import borrowed, computing, dtype_of, modules_of
@@ -40,6 +41,7 @@ class TorchModel:
                 sizes[weight.dtype] += weight.numel()
         self._dtype = max(sizes, key=sizes.__getitem__, default=None)
         self._has_drawn = False
+        self._called: set[str] = set()
         self.is_quantized = any(".quantized." in type(x).__module__ for x in model.modules())
         self.remarks = []
         if any(map(_is_compiled, model.modules())):
@@ -98,12 +100,14 @@ class TorchModel:
 
         def see(sighting: Sighting) -> None:
             name, tensor, module, is_input, _ = sighting
+            self._called.add(module)
             if (first := seen.name_of(tensor)) is not None:
                 if first and not is_input:
                     run.values[first].aliases.append(name)
             elif not (is_input and isinstance(tensor, torch.nn.Parameter)):
                 kind = "" if is_input else type(self.modules[module]).__name__
-                run.values[name] = Value(self.keep(tensor), module, kind, is_input)
+                mode = None if is_input else self.modules[module].training
+                run.values[name] = Value(self.keep(tensor), module, kind, is_input, [], mode)
                 seen.add(tensor, name)
 
         with self.running(Hooks(self.modules, see), reseeded=reseeded) as (x, call):
@@ -141,15 +145,12 @@ class TorchModel:
         return run
 
     def weights(self, value: Value, paired: Collection[str] = ()) -> dict[str, Array]:
+        """A child that is never called counts too, as ``MultiheadAttention.out_proj`` does."""
         module = self.modules[value.module]
-        own = dict(module.named_parameters(recurse=False)) | dict(
-            module.named_buffers(recurse=False)
-        )
-        own.pop("num_batches_tracked", None)
-        if not own and callable(getattr(module, "weight", None)):  # a quantized module packs them
-            own = {
-                key: getattr(module, key)() for key in ("weight", "bias") if hasattr(module, key)
-            }
+        own = _own_weights(module)
+        for name, child in module.named_children():
+            if f"{value.module}.{name}".lstrip(".") not in self._called:
+                own[name] = _own_weights(child)
         return {key: to_numpy(tensor, key) for key, tensor in leaves(own)}
 
     def weight_formats(self) -> dict[str, tuple[NumberFormat, int]]:
@@ -228,6 +229,14 @@ def replace(hooks: Hooks, sighting: Sighting, given: Given, rounding: Rounding |
     """Put the given value in a tensor's place, if there is one and the shape is as it was."""
     if sighting.name in given and (array := given[sighting.name]()).shape == sighting.tensor.shape:
         hooks.replace(sighting.tensor, nudged(array) if rounding and not rounding.format else array)
+
+
+def _own_weights(module: Any) -> dict[str, Any]:
+    own = dict(module.named_parameters(recurse=False)) | dict(module.named_buffers(recurse=False))
+    own.pop("num_batches_tracked", None)
+    if not own and callable(getattr(module, "weight", None)):  # a quantized module packs them
+        return {key: getattr(module, key)() for key in ("weight", "bias") if hasattr(module, key)}
+    return own
 
 
 def _is_compiled(module: Any) -> bool:

@@ -17,9 +17,9 @@ from nbdiff.core.arithmetic import Array
 from nbdiff.core.escaping import printable
 from nbdiff.core.formats import format_of
 from nbdiff.core.indexing import Shape
+from nbdiff.views.sets.words import some
 from nbdiff.views.text import roughly
 
-_SAME_NAME = 0.5  # a distance that an equal name is worth; unrelated weights are 1 or more apart
 _NON_FINITE = "holds NaN or an infinity"
 
 
@@ -28,8 +28,9 @@ def weight_link(
 ) -> Link | None:
     """Find one weight's partner among the weights of the modules that its module is paired with.
 
-    ``partners`` has those by the name of each piece of ``link``. A fused weight is cut as its
-    module's output is, whose last axis in ``expected`` is ``width`` long.
+    ``partners`` has those by the name of each piece of ``link``. One of the same name comes before
+    any that is nearer. A fused weight is cut as its module's output is, whose last axis in
+    ``expected`` is ``width`` long.
     """
     pieces, largest = [], 0.0
     for piece in link.pieces:
@@ -44,7 +45,7 @@ def weight_link(
                 part = other[taken.index(other.shape)] if taken else other
                 for way in layouts(part.shape, own.shape, even_if_equal=own.ndim == 2):
                     distance = distance_matrix(values, sample(part, way.sources(positions))[None])
-                    score = distance.item() - _SAME_NAME * (name.rpartition(".")[2] == key)
+                    score = not _are_namesakes(name, key), distance.item()
                     found.append((score, distance.item(), Piece(name, way, taken, placed)))
         if not found:
             return None
@@ -52,7 +53,30 @@ def weight_link(
         pieces.append(best)
         largest = max(largest, nearest)
     axes = {piece.placed.axis for piece in pieces if piece.placed}
-    return Link(array.shape, tuple(pieces), True, largest) if len(axes) <= 1 else None
+    is_named = all(_are_namesakes(piece.name, key) for piece in pieces)
+    return Link(array.shape, tuple(pieces), is_named, largest) if len(axes) <= 1 else None
+
+
+def _are_namesakes(first: str, second: str) -> bool:
+    return first.rpartition(".")[2] == second.rpartition(".")[2]
+
+
+def _weight_links(
+    own: Mapping[str, Array], link: Link, partners: Mapping[str, Mapping[str, Array]], width: int
+) -> dict[str, Link]:
+    """Pair the weights one to one, the surest first. Else all zeros would share one partner."""
+    first = {key: x for key in own if (x := weight_link(key, own[key], link, partners, width))}
+    links: dict[str, Link] = {}
+    used: set[str] = set()
+    for key in sorted(first, key=lambda key: (not first[key].is_named, first[key].distance)):
+        pair: Link | None = first[key]
+        if any(piece.name in used for piece in first[key].pieces):
+            free = {k: {n: x[n] for n in x if n not in used} for k, x in partners.items()}
+            pair = weight_link(key, own[key], link, free, width)
+        if pair:
+            links[key] = pair
+            used |= {piece.name for piece in pair.pieces}
+    return {key: links[key] for key in own if key in links}
 
 
 def _parts(part: Part | None, shape: Shape, width: Shape) -> Iterator[Part | None]:
@@ -77,16 +101,12 @@ def weights_note(actual: Model, expected: Model, name: str, found: Isolated) -> 
     if not own and not others:
         return "" if value.is_input else "neither it nor its partner has weights of its own"
     width = reference.array(link.pieces[0].name).shape[-1:] or (1,)
-    same, differing, alone, used = [], [], [], set()
-    for key, array in own.items():
+    pairs = _weight_links(own, link, partners, width[0])
+    same, differing = [], []
+    for key, pair in pairs.items():
+        array, turned = own[key], pair.transposes
         floats = format_of(array.dtype).kind != "integer"
-        pair = weight_link(key, array, link, partners, width[0])
-        if pair is None:
-            alone.append(key)
-            continue
-        used |= {piece.name for piece in pair.pieces}
         partner = pair.partner(others.__getitem__)
-        turned = any(piece.layout.transposes for piece in pair.pieces)
         with np.errstate(all="ignore"):
             narrow = min(array.dtype, partner.dtype, key=lambda x: x.itemsize) if floats else float
             is_finite = np.isfinite(array).all()
@@ -101,13 +121,26 @@ def weights_note(actual: Model, expected: Model, name: str, found: Isolated) -> 
                 differing.append(f"{key} {_NON_FINITE}")
             else:
                 error = roughly(measure(array, partner).relative_error, 2)
-                differing.append(f"{key} has a relative error of {error}")
-    lacking = [name.partition(".")[2] for name in others if name not in used]
-    differing += [f"only it has {', '.join(alone)}"] if alone else []
-    differing += [f"only its partner has {', '.join(lacking)}"] if lacking else []
+                against = "" if pair.is_named else f" against {_shown(pair.pieces[0].name)}"
+                differing.append(f"{key} has a relative error of {error}{against}")
+    used = {piece.name for pair in pairs.values() for piece in pair.pieces}
+    alone = {
+        "its": [key for key in own if key not in pairs],
+        "its partner's": [_shown(name) for name in others if name not in used],
+    }
+    unmatched = [f"no counterpart was found for {k} {some(x)}" for k, x in alone.items() if x]
     if differing:
-        return printable(f"its weights differ from its partner's: {'; '.join(differing)}")
-    return printable(f"its weights equal its partner's, up to their format: {', '.join(same)}")
+        findings = [f"its weights differ from its partner's: {'; '.join(differing)}"]
+    else:
+        which = "these" if unmatched else "its"
+        equal = f"{which} weights equal its partner's, up to their format: {', '.join(same)}"
+        findings = [equal] if same else []
+    return printable("; ".join(findings + unmatched))
+
+
+def _shown(name: str) -> str:
+    """A partner's weight, without the number of its piece."""
+    return name.partition(".")[2]
 
 
 def _is_square(array: Array) -> bool:

@@ -15,15 +15,16 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def divergence(set_summary: SetSummary, isolation: Isolation) -> str:
+def divergence(set_summary: SetSummary, isolation: Isolation, equality: str) -> str:
+    """``equality`` is what to say if no values differ, and is empty if some do."""
     if (member := set_summary.divergence) is not None:
         what = _excess(isolation.layers[member.name], isolation.is_by_noise)
         return f"first divergence at {printable(member.name)}: {what}"
     layers = [isolation.layers[member.name] for member in set_summary.compared]
-    if all(layer.is_final for layer in layers):
+    if layers and all(layer.is_final for layer in layers):
         return "no layer has a partner, so only the outputs were compared"
-    if not any(layer.own for layer in layers):
-        return "no pair differs"
+    if equality:
+        return equality
     if not isolation.is_by_noise:
         largest = max(layer.own for layer in layers if not layer.is_final)
         return f"no divergence: the layers' own relative errors reach {roughly(largest, 2)}"
@@ -38,25 +39,6 @@ def _excess(layer: Layer, is_by_noise: bool) -> str:
         return f"{whose} relative error is not finite"
     error, noise = roughly(layer.own, 2), roughly(layer.noise, 2)
     return f"{whose} relative error is {error}, where rounding gives {noise}"
-
-
-def details(set_summary: SetSummary) -> list[str]:
-    """The partner and the diagnosis of the first divergence, and the notes on any layer."""
-    isolation, pairing, first = set_summary.isolation, set_summary.pairing, set_summary.divergence
-    if not (isolation and pairing and first):
-        return []
-    verdict, cause, evidence = set_summary.outcome_of(first)
-    partner = pairing.partners[first.name]
-    lines = [
-        *([] if partner == first.name else [f"paired with {printable(partner)}"]),
-        printable(f"{verdict}{f' ({cause})' if cause else ''}: {evidence}"),
-        *map(printable, isolation.layers[first.name].notes),
-    ]
-    for member in set_summary.compared:
-        if member is not first and not member.passed:
-            notes = isolation.layers[member.name].notes
-            lines += [printable(f"{member.name}: {note}") for note in notes]
-    return lines
 
 
 def cells(layer: Layer) -> list[str]:

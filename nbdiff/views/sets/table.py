@@ -17,7 +17,16 @@ from nbdiff.views.tables import strict_json
 if TYPE_CHECKING:
     import pandas as pd
 
-_FIGURES = ("violations", "size", "max_ratio", "relative_l2", "sqnr_db", "shape", "dtypes")
+_FIGURES = (
+    "violations",
+    "size",
+    "max_ratio",
+    "relative_l2",
+    "sqnr_db",
+    "shape",
+    "dtypes",
+    "ignored",
+)
 _UNDIAGNOSED = {"verdict": "fail", "isUndiagnosed": True}
 
 
@@ -25,7 +34,7 @@ def frame(set_summary: SetSummary) -> pd.DataFrame:
     import pandas as pd
 
     floats = dict.fromkeys(("max_ratio", "relative_l2", "sqnr_db"), "float64")
-    types = floats | {"violations": "Int64", "size": "Int64"}
+    types = floats | dict.fromkeys(("violations", "size", "ignored"), "Int64")
     return pd.DataFrame(_rows(set_summary)).set_index("name").astype(types)
 
 
@@ -45,8 +54,8 @@ def as_json(set_summary: SetSummary) -> dict[str, Any]:
         },
         "entries": _rows(set_summary),
     }
-    if set_summary.isolation:
-        found["remarks"] = [*layers.details(set_summary), *set_summary.isolation.remarks]
+    if set_summary.pairing:
+        found["remarks"] = _remarks(set_summary)
     return {key: strict_json(value) for key, value in found.items()}
 
 
@@ -71,10 +80,10 @@ def overview(
         "controls": controls.for_set(first.compared),
         "divergenceText": words.divergence(set_summary),
         "looseness": words.looseness(set_summary),
-        "remarks": [*layers.details(set_summary), *words.remarks(set_summary)],
+        "remarks": _remarks(set_summary),
         "isByNoise": bool(set_summary.isolation and set_summary.isolation.is_by_noise),
         "unpaired": [
-            (f"{len(names):,} without a partner in {side}", [*map(printable, names)])
+            (f"{len(names):,} only in {side}, so not compared", [*map(printable, names)])
             for side, names in words.without_partners(set_summary)
         ],
         "caveat": words.caveat(set_summary, set(set_summary.compared) if is_diagnosed else ()),
@@ -87,6 +96,12 @@ def diagnosis(set_summary: SetSummary, member: Member) -> dict[str, Any]:
     """Return the part of a row that is slow to find."""
     verdict, cause, evidence = set_summary.outcome_of(member)
     return {"verdict": verdict, "cause": cause, "evidence": encodable(evidence)}
+
+
+def _remarks(set_summary: SetSummary) -> list[str]:
+    """Pairs that were matched by name need no details, since their rows have them all."""
+    details = words.details(set_summary) if set_summary.pairing else []
+    return [*details, *words.remarks(set_summary)]
 
 
 def _rows(set_summary: SetSummary, *, is_diagnosed: bool = True) -> list[dict[str, Any]]:
@@ -110,6 +125,7 @@ def _row(set_summary: SetSummary, member: Member) -> dict[str, Any]:
             "sqnr_db": member.sqnr_db,
             "shape": member.shape,
             "dtypes": member.dtypes,
+            "ignored": member.summary.ignored,
         }
     return {
         "name": encodable(member.name),

@@ -27,21 +27,20 @@ def verdict(set_summary: SetSummary) -> str:
     for kind, words in (("missing", "missing"), ("extra", "extra"), ("error", "not comparable")):
         if count := len(set_summary.unmatched(kind)):
             parts.append(f"{count:,} {words}")
+    if ignored := sum(member.summary.ignored for member in set_summary.compared):
+        parts.append(f"with {ignored:,} {'element' if ignored == 1 else 'elements'} ignored")
     return ", ".join(parts)
 
 
 def divergence(set_summary: SetSummary) -> str:
+    equality = _equality(set_summary)
     if set_summary.isolation:
-        return layers.divergence(set_summary, set_summary.isolation)
+        return layers.divergence(set_summary, set_summary.isolation, equality)
     jump, member = set_summary.jump, set_summary.divergence
     if jump is None or member is None:
-        largest = max((x.error_size.relative_error for x in set_summary.compared), default=None)
-        if not largest:
-            if largest is None:
-                return "nothing could be compared"
-            return (
-                f"no pair {'that was compared ' if set_summary.unmatched('error') else ''}differs"
-            )
+        if equality:
+            return equality
+        largest = max(x.error_size.relative_error for x in set_summary.compared)
         if not set_summary.is_sequence:
             return f"the relative error is at most {roughly(largest, 2)}"
         return f"no divergence: the relative error reaches {roughly(largest, 2)}, with no jump"
@@ -63,6 +62,41 @@ def divergence(set_summary: SetSummary) -> str:
     return f"first divergence at {printable(member.name)}: {what}"
 
 
+def _equality(set_summary: SetSummary) -> str:
+    """What to say if no values that were compared differ; else nothing."""
+    compared = set_summary.compared
+    if not compared:
+        return "nothing could be compared"
+    if any(x.error_size.relative_error or x.summary.max_abs_error for x in compared):
+        return ""
+    if untested := [x.name for x in compared if 0 < x.summary.ignored == math.prod(x.shape)]:
+        return f"every element of {some(untested)} is ignored, so nothing was tested there"
+    but = " but for ignored elements" if any(x.summary.ignored for x in compared) else ""
+    if any(x.summary.violations for x in compared):
+        return f"no numbers differ{but}; NaN on both sides counts as a violation"
+    return f"no pair {'that was compared ' if set_summary.unmatched('error') else ''}differs{but}"
+
+
+def details(set_summary: SetSummary) -> list[str]:
+    """The partner and the diagnosis of the first divergence, and the notes on any layer."""
+    isolation, pairing, first = set_summary.isolation, set_summary.pairing, set_summary.divergence
+    if first is None:
+        return []
+    lines = []
+    if pairing and (partner := pairing.partners[first.name]) != first.name:
+        doubt = ", which is a guess: neither their names nor their values match"
+        lines.append(f"paired with {partner}{doubt if first.name in pairing.guessed else ''}")
+    kind, cause, evidence = set_summary.outcome_of(first)
+    if cause or isolation:
+        lines.append(f"{kind}{f' ({cause})' if cause else ''}: {evidence}")
+    if isolation:
+        lines += isolation.layers[first.name].notes
+        for member in set_summary.compared:
+            if member is not first and not member.passed:
+                lines += [f"{member.name}: {x}" for x in isolation.layers[member.name].notes]
+    return [*map(printable, lines)]
+
+
 def caveat(set_summary: SetSummary, among: Collection[Compared]) -> str:
     """Return a warning if an entry's error could have come from an earlier one."""
     if set_summary.isolation or all(set_summary.outcome_of(x).cause != "inherited" for x in among):
@@ -81,13 +115,26 @@ def remarks(set_summary: SetSummary) -> list[str]:
         for options, count in prepared.items()
         if options
     ]
+    lines.append(_ignored(set_summary))
     lines += set_summary.isolation.remarks if set_summary.isolation else ()
+    if pairing := set_summary.pairing:
+        lines += pairing.remarks
+        if pairing.transposed:
+            lines.append(f"compared with a transposed partner: {some(pairing.transposed)}")
     alone = [set_summary.unpaired(kind) for kind in ("extra", "missing")]
     matched = len(set_summary.members) - sum(map(len, alone))
     if not set_summary.pairing and min(map(len, alone)) > matched:
         lines.append(printable(remedy_for_names(alone[0], alone[1], matched)))
     lines.append(not_compared(set_summary.skipped))
     return list(filter(None, lines))
+
+
+def _ignored(set_summary: SetSummary) -> str:
+    """Count each pair's ignored elements, from the largest share down."""
+    found = [(x.summary.ignored, math.prod(x.shape), x.name) for x in set_summary.compared]
+    found = sorted((x for x in found if x[0]), key=lambda x: -x[0] / x[1])
+    counts = [f"{ignored:,} of {size:,} in {name}" for ignored, size, name in found]
+    return f"elements ignored: {some(counts)}" if counts else ""
 
 
 def without_partners(set_summary: SetSummary) -> list[tuple[str, Sequence[str]]]:
@@ -123,11 +170,10 @@ def further(member: Compared) -> str:
 
 def summary(set_summary: SetSummary) -> str:
     word = "PASS" if set_summary.passed else "FAIL"
-    details = layers.details(set_summary) if set_summary.isolation else _evidence(set_summary)
     lines = [
         f"{word}  {verdict(set_summary)}   {' against '.join(set_summary.names)}",
         divergence(set_summary),
-        *(f"    {line}" for line in details),
+        *(f"    {line}" for line in details(set_summary)),
     ]
     urgent = [x for x in set_summary.by_urgency if not x.passed or x is set_summary.divergence]
     listed = urgent[:_LISTED]
@@ -140,17 +186,9 @@ def summary(set_summary: SetSummary) -> str:
             lines.append(f"{kind}: {some(names)}")
     lines += [*_errors(set_summary), looseness(set_summary), *remarks(set_summary)]
     lines += [
-        f"without a partner in {x}: {some(names)}" for x, names in without_partners(set_summary)
+        f"only in {x}, so not compared: {some(names)}" for x, names in without_partners(set_summary)
     ]
     return "\n".join(filter(None, lines))
-
-
-def _evidence(set_summary: SetSummary) -> list[str]:
-    """The diagnosis of the first divergence, if it has one."""
-    if (first := set_summary.divergence) is None:
-        return []
-    kind, cause, evidence = set_summary.outcome_of(first)
-    return [printable(f"{kind} ({cause}): {evidence}")] if cause else []
 
 
 def _on_shared_nan(set_summary: SetSummary, among: Sequence[Compared]) -> str:

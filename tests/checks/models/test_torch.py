@@ -7,7 +7,7 @@ import pytest
 import torch
 from torch import nn
 
-from nbdiff import InputError, compare_models
+from nbdiff import InputError, compare_all, compare_models, record
 from tests.support.networks import IDS, named, spoil, transformers
 
 X = torch.tensor(np.random.default_rng(0).standard_normal((16, 8)), dtype=torch.float32)
@@ -168,7 +168,8 @@ def test_a_module_called_twice_a_transposed_output_and_one_without_a_partner():
     result = compare_models(port, reference, X)
     assert result.table()["partner"][["g", "g#2"]].tolist() == ["f, transposed", "f#2, transposed"]
     assert (result.passed, result.extra) == (True, ["probe"])
-    assert "without a partner in actual: probe" in str(result)
+    assert "compared with a transposed partner: g, g#2" in str(result)
+    assert "only in actual, so not compared: probe" in str(result)
 
 
 def test_rename_overrides_the_values():
@@ -339,6 +340,101 @@ def test_bad_input_is_explained(change, words):
 
 
 def test_outputs_of_other_sizes_fail():
-    result = compare_models(named(a=nn.Linear(8, 3)), named(a=nn.Linear(8, 4)), X)
+    result = compare_models(named(a=nn.Linear(8, 3)), named(a=nn.Linear(8, 4)), X, backward=True)
     assert not result.passed
+    assert "no gradient was compared" in str(result)
     assert "its shape is (16, 3)" in result.errors["(output)"]
+
+
+def compare_recordings(actual, expected, x):
+    return compare_all(record(actual, x), record(expected, x), match="values")
+
+
+def two_heads(*returns):
+    heads = {"mu": nn.Linear(8, 3), "logvar": nn.Linear(8, 3)}
+    return [Function(lambda m, x, f=f: f(m.mu(x), m.logvar(x)), **heads) for f in returns]
+
+
+@pytest.mark.parametrize("check", [compare_models, compare_recordings])
+class TestOutputs:
+    @pytest.mark.parametrize("pack", [lambda a, b: (a, b), lambda a, b: {"mu": a, "logvar": b}])
+    def test_swapped_ones_fail(self, check, pack):
+        result = check(*two_heads(lambda a, b: pack(b, a), pack), X)
+        assert (result.passed, result["mu"].passed, result["logvar"].passed) == (False, True, True)
+        assert "Check the order and the keys of the outputs" in str(result)
+
+    def test_a_dropped_one_fails_and_a_further_one_is_named(self, check):
+        one, two = two_heads(lambda a, _: a, lambda a, b: (a, b))
+        result = check(one, two, X)
+        assert (result.passed, result.missing) == (False, ["(output)[1]"])
+        result = check(two, one, X)
+        assert (result.passed, result.extra) == (True, ["(output)[1]"])
+
+    def test_a_dropped_cache_is_only_named(self, check):
+        models = two_heads(lambda a, _: a, lambda a, b: {"y": a, "past_key_values": [b]})
+        result = check(*models, X)
+        assert (result.passed, result.missing) == (True, ["(output)[past_key_values.0]"])
+
+    def test_one_of_another_size_fails(self, check):
+        result = check(*two_heads(lambda a, b: (a, b[:, :2]), lambda a, b: (a, b)), X)
+        assert not result.passed
+        assert "its shape is (16, 2)" in result.errors["(output)[1]"]
+        assert not [name for name in result.missing + result.extra if "output" in name]
+
+    @pytest.mark.parametrize(
+        ("port", "words"),
+        [
+            (lambda a, b: {"logvar": b, "mu": a}, "though their positions differ"),
+            (lambda a, b: {"mu": a, "s": b}, "[s] was compared with (output)[logvar], though"),
+            (lambda a, b: (a.T, b), "transposed from (16, 3) to (3, 16)"),
+            (lambda a, b: (a, b.flatten()), "reshaped from (16, 3) to (48,)"),
+        ],
+    )
+    def test_a_rearrangement_that_passes_is_stated(self, check, port, words):
+        result = check(*two_heads(port, lambda a, b: {"mu": a, "logvar": b}), X)
+        assert result.passed
+        assert words in str(result)
+        assert any(words in line for line in result.to_dict()["remarks"])
+
+
+def attention_and_its_port_with_o_transposed():
+    fused = nn.MultiheadAttention(8, 1, bias=False)
+    parts = {name: nn.Linear(8, 8, bias=False) for name in "qkvo"}
+    weights = *fused.in_proj_weight.data.chunk(3), fused.out_proj.weight.data.T
+    for part, weight in zip(parts.values(), weights, strict=True):
+        part.weight.data = weight
+
+    def attend(m, x):
+        return x + m.o((m.q(x) @ m.k(x).T / 8**0.5).softmax(-1) @ m.v(x))
+
+    reference = Function(lambda m, x: x + m.attn(x, x, x, need_weights=False)[0], attn=fused)
+    return Function(attend, **parts), reference
+
+
+def test_of_several_steps_for_one_the_last_gets_the_partner():
+    port, reference = attention_and_its_port_with_o_transposed()
+    result = compare_models(port, reference, X)
+    assert [name for name in result if not result[name].passed] == ["o", "(output)"]
+    assert "weight (once transposed); no counterpart was found for its partner's in_" in str(result)
+    assert "weights differ" not in str(result)
+    assert compare_models(reference, port, X).table()["partner"]["attn"] == "o"
+
+
+@pytest.mark.parametrize("check", [compare_models, compare_recordings])
+def test_a_partner_that_is_only_a_guess_is_called_one(check):
+    port, reference = (
+        Function(lambda m, x, k=k: x + getattr(m, k)(x), **{k: nn.Linear(8, 8)}) for k in "ab"
+    )
+    assert "paired with b, which is a guess" in str(check(port, reference, X))
+
+
+def test_statistics_that_were_not_loaded_differ_though_they_equal_the_bias():
+    reference = named(norm=nn.BatchNorm1d(8)).eval()
+    port = copy.deepcopy(reference)
+    reference.norm.running_mean.normal_()
+    words = str(compare_models(port, reference, X))
+    assert "differ from its partner's: running_mean has a relative error of 1\n" in words
+    assert "modes differ" not in words
+    assert "modes differ: expected is in training mode and actual in evaluation mode, at norm" in (
+        str(compare_models(port, copy.deepcopy(port).train(), X))
+    )
