@@ -17,7 +17,7 @@ from nbdiff.core.escaping import printable
 
 OUTPUT = "(output)"
 # The caches of keys and values, by the names that Hugging Face's models and their exports use.
-_CACHE = re.compile(r"past_key_values|cache_params|^present\.|\blayers\.\d+\.(keys|values)$")
+_CACHE = re.compile(r"past_key_values|\bcache(_params)?\b|^present\.|\blayers\.\d+\.(keys|values)$")
 _ALIKE = 0.05  # a distance that rounding to bfloat16 stays below, even over many layers
 
 

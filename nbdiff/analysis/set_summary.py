@@ -8,13 +8,14 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from nbdiff.analysis.divergence import ErrorSize, Jump, error_size_of, first_jump, heirs
 from nbdiff.analysis.layers import Isolation, Pairing
 from nbdiff.core.indexing import Shape
 from nbdiff.core.lazy import lazy
+from nbdiff.core.pair import SIDES
 from nbdiff.core.settings import Settings
 from nbdiff.core.skipped import Skipped
 from nbdiff.diagnosis.explanation import explain, no_diagnosis, remember
@@ -22,6 +23,7 @@ from nbdiff.diagnosis.findings import percent
 from nbdiff.diagnosis.looseness import share_that_zeros_pass
 from nbdiff.engine.scan import Scan
 from nbdiff.engine.summary import Summary
+from nbdiff.sources.attributes import is_own
 
 
 class Outcome(NamedTuple):
@@ -137,9 +139,18 @@ class SetSummary:
         # A coordinate that one pair leaves out is often an entry of its own.
         entries = {re.split("[./]", member.name)[-1] for member in self.members}
         entries |= {item.name for item in self.skipped_entries}
-        of_pairs = (item for member in self.compared for item in member.skipped)
-        kept = (x for x in of_pairs if not (x.reason == "coordinate" and x.name in entries))
-        return [*self.skipped_entries, *kept]
+        sides = {*SIDES, *self.names}
+        found = list(self.skipped_entries)
+        for member in self.compared:
+            for item in member.skipped:
+                named = replace(item, name=member.name + item.name) if is_own(item) else item
+                # A file lists its arrays' attributes itself, but a collection in memory does not.
+                may_repeat = item.reason == "coordinate" or (
+                    is_own(item) and item.source not in sides
+                )
+                if not (may_repeat and named.name in entries):
+                    found.append(named)
+        return found
 
     @lazy
     def compared(self) -> list[Compared]:

@@ -30,7 +30,7 @@ def meaningful(attributes: Attributes) -> dict[str, Any]:
     The functions below that take ``attributes`` expect this selection.
     """
     names = {*_PACKING, *_FILLS, "_Unsigned", "dtype", "units", "calendar"} & set(attributes)
-    found = {name: _plain(attributes[name]) for name in sorted(names)}
+    found = {name: plain(attributes[name]) for name in sorted(names)}
     found = {k: x for k, x in found.items() if not (k in _FILLS and isinstance(x, str))}
     is_time = " since " in str(found.get("units")) or "timedelta" in str(found.get("dtype"))
     if not is_time:
@@ -103,7 +103,7 @@ def times(values: Array, attributes: Attributes, label: str) -> Times | None:
     return Times(found, units)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Unwrap an attribute, since NetCDF holds one number as an array of one, and text as bytes."""
     if isinstance(value, np.ndarray | list) and np.size(value) == 1:
         value = np.ravel(value)[0]

@@ -16,6 +16,7 @@ from nbdiff.core.labels import AxisLabels, Labels
 from nbdiff.core.operand import Operand
 from nbdiff.core.skipped import Skipped
 from nbdiff.sources import columns
+from nbdiff.sources.attributes import unused_attributes
 from nbdiff.sources.tensors import is_instance
 
 
@@ -42,9 +43,14 @@ def from_pandas(table: Any, name: str) -> Operand:
 
 
 def other_coordinates(array: Any, name: str) -> tuple[Skipped, ...]:
-    """Report as skipped the coordinates that label no axis, such as each cell's latitude."""
-    others = (key for key in getattr(array, "coords", ()) if key not in array.xindexes)
-    return tuple(Skipped(str(key), "coordinate", name) for key in others)
+    """Report the coordinates that label no axis, and the attributes of those that do."""
+    found: list[Skipped] = []
+    for key, coordinate in getattr(array, "coords", {}).items():
+        if key in array.xindexes:
+            found += unused_attributes(str(key), coordinate.attrs, source=name)
+        else:
+            found.append(Skipped(str(key), "coordinate", name))
+    return tuple(found)
 
 
 def labels_of(array: Any) -> Labels:

@@ -16,7 +16,7 @@ from nbdiff.core.errors import InputError, listing
 from nbdiff.core.formats import NumberFormat, format_of
 from nbdiff.core.operand import Operand
 from nbdiff.engine.watch import COPY_LIMIT
-from nbdiff.sources import tensors
+from nbdiff.sources import attributes, cf, tensors
 from nbdiff.sources.loaded import loaded_operand
 from nbdiff.sources.streams import streamed
 from nbdiff.sources.tensors import is_columnar, is_instance, is_mapping, is_table
@@ -54,7 +54,9 @@ def _operand(value: Any, name: str) -> Operand:
             operand = _operand(value.data, name)
             if {"scale_factor", "add_offset"} & value.attrs.keys():  # opened without decoding
                 operand = _decoded(operand, value, name)
-            skipped = frames.other_coordinates(value, name)
+            else:
+                operand = replace(operand, skipped=attributes.of_array(value.attrs, (), name))
+            skipped = frames.other_coordinates(value, name) + operand.skipped
             return replace(operand, labels=frames.labels_of(value), skipped=skipped)
     if is_columnar(value):
         from nbdiff.sources import columnar
@@ -70,15 +72,13 @@ def _operand(value: Any, name: str) -> Operand:
 
 
 def _decoded(operand: Operand, owner: Any, name: str) -> Operand:
-    """Decode the values by the CF attributes of their owner, such as ``scale_factor``."""
-    from nbdiff.sources import cf
-
-    attributes = cf.meaningful(
-        cf.of_zarr(owner) if is_instance(owner, "zarr", "Array") else owner.attrs
-    )
-    if not cf.changes_values(attributes, operand.values.dtype):
-        return operand
-    return cf.decoded(operand.values, attributes, name)
+    """Decode the values by their owner's CF attributes, such as ``scale_factor``. Name the rest."""
+    used = cf.meaningful(cf.of_zarr(owner) if is_instance(owner, "zarr", "Array") else owner.attrs)
+    if cf.changes_values(used, operand.values.dtype):
+        operand = cf.decoded(operand.values, used, name)
+    # Only a file's reader decodes times.
+    applied = used.keys() - {"units", "calendar"}
+    return replace(operand, skipped=attributes.of_array(owner.attrs, applied, name))
 
 
 def _as_stored(value: Any, name: str) -> Operand:

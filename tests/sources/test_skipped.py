@@ -197,3 +197,27 @@ def test_exactly_as_many_entries_as_the_limit_are_allowed(monkeypatch):
     for side in sides(5):
         with pytest.raises(InputError, match="more than 4 entries"):
             compare_all(side, side)
+
+
+@pytest.mark.parametrize("engine", ["scipy", "h5netcdf", "zarr"])
+def test_units_that_differ_are_stated_on_every_route(engine):
+    sides = [xr.Dataset({"ssh": ("x", ONES, {"units": x}), "y": ("x", ONES)}) for x in ("cm", "m")]
+    paths = [f"{x}.{'zarr' if engine == 'zarr' else 'nc'}" for x in "ab"]
+    for side, path in zip(sides, paths, strict=True):
+        if engine == "zarr":
+            side.to_zarr(path, consolidated=False)
+        else:
+            side.to_netcdf(path, engine=engine)
+    for both in sides, paths, (paths[0], sides[1]):
+        result = compare_all(*both)
+        assert result.passed
+        assert str(result).splitlines()[2:] == [
+            "units differ: ssh (cm, m)",
+            "not compared: ssh@units (attribute) in actual and expected",
+        ]
+    for both in [x["ssh"] for x in sides], [f"{x}:ssh" for x in paths]:
+        result = compare(*both)
+        assert (result.passed, skipped(result)) == (True, {"@units": "attribute"})
+        assert "units differ: cm, m\n" in str(result)
+        assert "units differ: cm, m\n" in str(nbdiff.open_case(result.save("case.npz")))
+        assert "units differ" not in str(compare(both[0], both[0]))

@@ -16,6 +16,7 @@ from nbdiff.core.errors import InputError, listing
 from nbdiff.core.indexing import Shape
 from nbdiff.core.operand import Operand
 from nbdiff.core.skipped import Skipped, in_words
+from nbdiff.sources.attributes import is_own
 from nbdiff.sources.files import folders, kinds
 from nbdiff.sources.files.archive import (
     Archive,
@@ -118,9 +119,8 @@ def only_array(found: Array | Archive, path: FilePath) -> Array | Operand:
     if not (skipped := [*skipped, *(Skipped(name, "coordinate") for name in others)]):
         return array
     operand = from_memory(array, f"{path}:{names[0]}")
-    return replace(
-        operand, skipped=(*operand.skipped, *(replace(x, source=str(path)) for x in skipped))
-    )
+    own = (x for x in operand.skipped if not is_own(x))  # the file's list has those too
+    return replace(operand, skipped=(*own, *(replace(x, source=str(path)) for x in skipped)))
 
 
 def names_a_file(path: str) -> bool:

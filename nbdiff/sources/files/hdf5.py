@@ -17,6 +17,7 @@ from nbdiff.core.errors import InputError
 from nbdiff.core.skipped import Skipped
 from nbdiff.engine.watch import COPY_LIMIT
 from nbdiff.sources import cf
+from nbdiff.sources.attributes import of_array, unused_attributes
 from nbdiff.sources.files.archive import Archive, Item, is_text
 from nbdiff.sources.files.common import (
     Hints,
@@ -25,7 +26,7 @@ from nbdiff.sources.files.common import (
     guard_against_change,
     reading,
 )
-from nbdiff.sources.files.variables import Variable, coordinates_in, listed, unused_attributes
+from nbdiff.sources.files.variables import Variable, coordinates_in, listed
 from nbdiff.sources.libraries import library
 
 _BARE_DIMENSION = b"This is a netCDF dimension but not a netCDF variable"
@@ -116,6 +117,7 @@ def variable(file: Path, path: bytes) -> Variable:
             check_present(label, f"{found.dtype.name} {found.shape}", found.nbytes, size - offset)
             mapped = partial(np.memmap, file, mode="r", offset=offset, shape=found.shape)
         dimensions, scales = _dimensions(found)
+        attributes = cf.meaningful(found.attrs)
         return Variable(
             label,
             partial(_part, file, path, guard_against_change(file)),
@@ -123,11 +125,12 @@ def variable(file: Path, path: bytes) -> Variable:
             found.dtype,
             found.chunks,
             min(stored, size),
-            cf.meaningful(found.attrs),
+            attributes,
             dimensions,
             {axis: partial(variable, file, scale) for axis, scale in scales.items()},
             coordinates_in(found.attrs),
             mapped,
+            of_array(found.attrs, attributes, label),
         )
 
 

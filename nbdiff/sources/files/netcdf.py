@@ -13,9 +13,10 @@ import numpy as np
 from nbdiff.core.arithmetic import Array
 from nbdiff.core.indexing import Shape
 from nbdiff.sources import cf
+from nbdiff.sources.attributes import of_array, unused_attributes
 from nbdiff.sources.files.archive import Archive, Item
 from nbdiff.sources.files.common import Hints, guard_against_change, reading
-from nbdiff.sources.files.variables import Variable, coordinates_in, listed, unused_attributes
+from nbdiff.sources.files.variables import Variable, coordinates_in, listed
 from nbdiff.sources.libraries import library
 
 _MARK = "@"  # before the name of an attribute
@@ -65,6 +66,7 @@ def _items(opened: Any, file: Path, hints: Hints) -> Iterator[Item]:
                 if dimension in coordinates
             },
             coordinates_in(_attributes(found)),
+            unused=of_array(_attributes(found), attributes, f"{file}:{name}"),
         )
         describe, shown = partial(described.__getitem__, name), _as_utf_8(name)
         yield from listed(shown, layout.dtype, describe, hints, is_coordinate=name in coordinates)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, cast
@@ -21,13 +21,6 @@ from nbdiff.sources.files.common import Hints, in_chunks
 from nbdiff.sources.files.npy import named_dtype
 from nbdiff.sources.loaded import as_loaded
 
-# Attributes in which the libraries keep the file's own structure.
-_BOOKKEEPING = {
-    *("CLASS", "NAME", "DIMENSION_LIST", "DIMENSION_LABELS", "REFERENCE_LIST", "coordinates"),
-    *("_Netcdf4Coordinates", "_Netcdf4Dimid", "_NCProperties", "_nc3_strict"),
-    *("_ARRAY_DIMENSIONS", "_Encoding"),
-}
-
 
 @dataclass(frozen=True)
 class Variable:
@@ -44,6 +37,7 @@ class Variable:
     coordinates: Mapping[int, Callable[[], Variable]] = field(default_factory=dict)  # by axis
     other_coordinates: str = ""  # the names in its "coordinates" attribute, which label no axis
     mapped: Callable[[np.dtype[Any]], Array] | None = None  # if it is large, and lies in one piece
+    unused: tuple[Skipped, ...] = ()  # its other attributes
 
 
 def listed(
@@ -62,30 +56,21 @@ def listed(
             yield item
 
 
-def unused_attributes(
-    owner: str, names: Iterable[str], used: Iterable[str] = ()
-) -> Iterator[Skipped]:
-    """Report as skipped the attributes that are neither ``used`` nor a library's bookkeeping."""
-    known = {*_BOOKKEEPING, *used}
-    return (Skipped(f"{owner}@{name}", "attribute") for name in names if name not in known)
-
-
 def coordinates_in(attributes: Mapping[str, Any]) -> str:
     """Return the "coordinates" attribute as text."""
     names = attributes.get("coordinates", "")
     return names.decode(errors="replace") if isinstance(names, bytes) else str(names)
 
 
-def values_of(
-    variable: Variable, hints: Hints, fields: Fields = (), skipped: tuple[Skipped, ...] = ()
-) -> Array:
+def values_of(variable: Variable, hints: Hints, fields: Fields = ()) -> Array:
     """Read a variable, decode it by its attributes, and attach its labels."""
     operand = _decoded(variable, hints, fields)
     if not isinstance(operand, Operand):
         return operand
     labels = _labels(variable, operand.values.ndim)
     others = variable.other_coordinates.split()
-    skipped = (*(Skipped(name, "coordinate", variable.label) for name in others), *skipped)
+    skipped = tuple(Skipped(name, "coordinate", variable.label) for name in others)
+    skipped += () if fields else variable.unused
     if not (labels or skipped or variable.attributes):
         return operand.values
     return as_loaded(replace(operand, labels=labels, skipped=skipped), writeable=True)

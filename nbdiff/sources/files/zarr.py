@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
@@ -16,13 +15,13 @@ from nbdiff.core.arithmetic import Array
 from nbdiff.core.errors import InputError
 from nbdiff.core.skipped import Skipped
 from nbdiff.sources import cf
+from nbdiff.sources.attributes import of_array, unused_attributes
 from nbdiff.sources.files.archive import Archive, Item, is_text
 from nbdiff.sources.files.common import Hints, check_visited, first_line, reading
 from nbdiff.sources.files.variables import (
     Variable,
     coordinates_in,
     listed,
-    unused_attributes,
     values_of,
 )
 from nbdiff.sources.libraries import library
@@ -40,9 +39,7 @@ def read(folder: Path, hints: Hints) -> Array | Archive:
     root = _opened(folder)
     if not hasattr(root, "dtype"):
         return Archive(folder, _items(folder, folder, hints, count(1)), keeps_order=False)
-    unused = unused_attributes("", root.attrs, cf.meaningful(cf.of_zarr(root)))
-    skipped = tuple(replace(item, source=str(folder)) for item in unused)
-    whole = partial(values_of, _variable(folder), hints, skipped=skipped)
+    whole = partial(values_of, _variable(folder), hints)
     if not root.dtype.names:
         return whole()
     fields = listed("", root.dtype, partial(_variable, folder), hints, is_coordinate=False)
@@ -103,6 +100,7 @@ def _variable(folder: Path) -> Variable:
         )
     dimensions = _dimensions(array)
     found = {axis: _coordinate(folder, name) for axis, name in enumerate(dimensions)}
+    attributes = cf.meaningful(cf.of_zarr(array))
     return Variable(
         str(folder),
         partial(_part, array, folder),
@@ -110,10 +108,11 @@ def _variable(folder: Path) -> Variable:
         _dtype(array),
         array.chunks,
         sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()),
-        cf.meaningful(cf.of_zarr(array)),
+        attributes,
         dimensions,
         {axis: partial(_variable, path) for axis, path in found.items() if path},
         coordinates_in(array.attrs),
+        unused=of_array(array.attrs, attributes, str(folder)),
     )
 
 

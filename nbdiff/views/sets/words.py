@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 from nbdiff.analysis.set_summary import Compared, SetSummary
 from nbdiff.core.escaping import printable, shortened
 from nbdiff.engine.watch import CHANGED
+from nbdiff.sources.attributes import differing_units
 from nbdiff.sources.matching import remedy_for_names
 from nbdiff.sources.reading import not_compared
 from nbdiff.views.preparation import as_code
@@ -125,7 +126,8 @@ def remarks(set_summary: SetSummary) -> list[str]:
     matched = len(set_summary.members) - sum(map(len, alone))
     if not set_summary.pairing and min(map(len, alone)) > matched:
         lines.append(printable(remedy_for_names(alone[0], alone[1], matched)))
-    lines.append(not_compared(set_summary.skipped))
+    units = [f"{x.name} ({y})" for x in set_summary.compared if (y := differing_units(x.skipped))]
+    lines += [f"units differ: {some(units)}" if units else "", not_compared(set_summary.skipped)]
     return list(filter(None, lines))
 
 
