@@ -12,6 +12,8 @@ from nbdiff.engine.evaluated import EvaluatedBlock
 from nbdiff.engine.scan import Scan
 
 MOST = 0.5  # of the values that are not zero; beyond this share, a pass proves little
+TIGHTEN = "Tighten the tolerance."
+USE_LIKE_SIZES = "To check them, use inputs that give values of like size."
 _PROBES = 1024
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from nbdiff.core.arithmetic import count
 from nbdiff.diagnosis import wording
 from nbdiff.diagnosis.findings import VIOLATIONS, Detection, ElementFilter, number, percent
-from nbdiff.diagnosis.looseness import MOST
+from nbdiff.diagnosis.looseness import MOST, TIGHTEN, USE_LIKE_SIZES
 from nbdiff.diagnosis.numerics import median
 from nbdiff.diagnosis.remainder import Remainder
 from nbdiff.diagnosis.residuals import Residuals
@@ -62,9 +62,7 @@ def loose_tolerance(residuals: Residuals) -> Detection | None:
     )
     limit = tolerance.atol / (1 - tolerance.rtol) if tolerance.rtol < 1 else None
     element_filter = ElementFilter(magnitudes=(0.0, limit if limit and limit < np.inf else None))
-    return Detection(
-        "warning", "loose_tolerance", evidence, "Tighten the tolerance.", element_filter
-    )
+    return Detection("warning", "loose_tolerance", evidence, TIGHTEN, element_filter)
 
 
 def _lost_in_noise(residuals: Residuals) -> Detection | None:
@@ -81,6 +79,5 @@ def _lost_in_noise(residuals: Residuals) -> Detection | None:
         "than the noise that they are allowed, so none of their digits is checked. The largest of "
         f"them is {number(lost.max(), 2)} in size.{wording.scope(residuals)}"
     )
-    advice = "To check them, use inputs that give values of like size."
     element_filter = ElementFilter(magnitudes=(0.0, float(lost.max())))
-    return Detection("warning", "loose_tolerance", evidence, advice, element_filter)
+    return Detection("warning", "loose_tolerance", evidence, USE_LIKE_SIZES, element_filter)

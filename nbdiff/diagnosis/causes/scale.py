@@ -99,8 +99,10 @@ def factor_per_slice(remainder: Remainder) -> Iterator[Explanation]:
 
 
 def _describe_per_slice(remainder: Remainder, found: Fit, grouping: Grouping) -> Detection:
+    is_tight = fitting.is_tight(remainder, found.predicted, found.predicted)
+    claim = "is off by" if is_tight else "is off only roughly by"
     evidence = (
-        f"each {grouping.name} is off by its own factor, the furthest by "
+        f"each {grouping.name} {claim} its own factor, the furthest by "
         f"{percent(np.abs(found.coefficients).max())}; without those factors, "
         f"{wording.effect(remainder, found.predicted)}.{wording.scope(remainder.residuals)}"
     )

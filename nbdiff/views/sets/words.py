@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 
 from nbdiff.analysis.set_summary import Compared, SetSummary
 from nbdiff.core.escaping import printable, shortened
+from nbdiff.diagnosis.looseness import TIGHTEN, USE_LIKE_SIZES
 from nbdiff.engine.watch import CHANGED
 from nbdiff.sources.attributes import differing_units
 from nbdiff.sources.matching import remedy_for_names
@@ -149,12 +150,14 @@ def without_partners(set_summary: SetSummary) -> list[tuple[str, Sequence[str]]]
 
 def looseness(set_summary: SetSummary) -> str:
     """Return a warning of the passes that prove little, if there are any."""
-    loose = [x.name for x in set_summary.compared if x.zeros_would_pass]
+    loose = [x for x in set_summary.compared if x.zeros_would_pass]
     if not loose or (set_summary.isolation and set_summary.isolation.is_by_noise):
         return ""
+    tolerances = (x.settings.tolerance for x in loose)
+    is_by_noise = not any(x.atol or x.rtol >= 1 for x in tolerances)
     return (
         "warning (loose_tolerance): an array of zeros would pass in most elements of "
-        f"{some(loose)}. Tighten the tolerance."
+        f"{some([x.name for x in loose])}. {USE_LIKE_SIZES if is_by_noise else TIGHTEN}"
     )
 
 
