@@ -52,6 +52,14 @@ def patch_source(function: Any, hook: Hook, reports_result: bool, undo: ExitStac
     undo.callback(setattr, function, "__code__", code)
 
 
+def decorator_codes(function: Any) -> tuple[CodeType, ...]:
+    """Return the code of each wrapper that a decorator has put around a function."""
+    if not hasattr(function, "__wrapped__"):
+        return ()
+    own = (function.__code__,) if isinstance(function, FunctionType) else ()
+    return own + decorator_codes(function.__wrapped__)
+
+
 def _definition(code: CodeType) -> tuple[ast.Module, ast.FunctionDef]:
     """Parse a function's source, with each node at its own line."""
     lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from types import FrameType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,7 @@ class Watcher:
             owner = getattr(module, kind, None) if kind else module
             if owner is None or not hasattr(owner, name):
                 continue
-            hook = partial(self._enter, assertion)
+            hook = partial(self._enter, assertion, patching.decorator_codes(getattr(owner, name)))
             try:
                 if assertion.parameters:
                     parameters = dict(assertion.parameters)
@@ -74,10 +74,14 @@ class Watcher:
             except Exception as error:  # the import that led here must not fail
                 self.problems.append(f"{assertion.name} was not watched: {describe_error(error)}")
 
-    def _enter(self, assertion: Assertion, given: Variables) -> _Unwatched:
+    def _enter(
+        self, assertion: Assertion, decorators: tuple[CodeType, ...], given: Variables
+    ) -> _Unwatched:
         if threading.get_ident() in self.busy:
             return _UNWATCHED
         caller = sys._getframe(1).f_back  # noqa: SLF001
+        while caller is not None and caller.f_code in decorators:
+            caller = caller.f_back
         if caller is None or (
             assertion.predicate
             and not assertion.raisers

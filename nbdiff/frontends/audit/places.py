@@ -47,8 +47,6 @@ def new_line(frame: FrameType, caller: FrameType) -> Line:
     statement, lines = statement_at(file, line), linecache.getlines(file)
     last = (statement and statement.end_lineno) or line
     source = textwrap.dedent("".join(lines[line - 1 : last])).strip()
-    while caller is not frame and caller.f_code.co_name == "wrapper" and caller.f_back:
-        caller = caller.f_back  # a decorator of the assertion, as pandas has
     return Line(
         file,
         line,

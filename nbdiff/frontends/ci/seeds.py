@@ -95,7 +95,8 @@ class SeedRunner:
         self._ledger.attempt, item.stash[SEED] = attempt, attempt.seed
         # What pytest keeps of an earlier run: its output, and the instance of the test's class.
         item._report_sections.clear()  # noqa: SLF001
-        if isinstance(item, pytest.Function) and vars(item).pop("_instance", None) is not None:
+        if isinstance(item, pytest.Function) and item.cls is not None:
+            vars(item).pop("_instance", None)  # pytest 8.0 has it only in the bound method
             item._obj = None  # noqa: SLF001
         seed_all(attempt.seed + _FIXTURES_OFFSET)
         return runtestprotocol(item, log=False, nextitem=following)
