@@ -7,15 +7,19 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from ml_dtypes import bfloat16
 from scipy.stats import beta
 
 import nbdiff
-from nbdiff.frontends.audit import advice, worst_calls
+from nbdiff.frontends.audit import advice, output, summary, worst_calls
+from nbdiff.frontends.audit.ledger import Results
 from tests.support.auditing import audited
 from tests.support.pytest_runs import run
 
 X = np.linspace(1, 2, 50)
 NAMES = {"np": np, "x": X, "close": np.testing.assert_allclose, "hole": np.nan}
+NAMES |= {"approx": pytest.approx, "coarse": X.astype(bfloat16), "agree": nbdiff.assert_close}
+NAMES["hidden"] = np.ma.masked_greater(X, 1)
 SUITE = """import random, unittest, warnings
 import numpy as np, pytest
 from numpy.testing import assert_allclose
@@ -96,6 +100,11 @@ def test_unseeded():
         ("vacuous", "np.testing.assert_array_equal(x[:0], np.zeros([]))"),
         ("vacuous", "y = np.empty(9); np.testing.assert_array_equal(y[9:], x[x > 9])"),
         ("vacuous", "close(x * 0, x * 1e-9, atol=1e-6)"),
+        ("vacuous", "np.allclose(x, x + 1)"),
+        ("vacuous", "np.isclose(x + 0, x).all(), 'a message'"),
+        ("vacuous", "x + 1 == approx(x)"),
+        ("sound", "agree(coarse.copy(), coarse, rtol=0.016, atol=1e-5)"),
+        ("loose", "agree(coarse.copy(), coarse, rtol=0.1, atol=0)"),
         ("sound", "close(0, x * 1e-9, atol=1e-6)"),
         ("sound", "close(x[x > 9], np.array([]))"),
         ("sound", "np.testing.assert_array_equal(x[x > 9], x[:0])"),
@@ -152,11 +161,63 @@ def test_the_advice_passes_the_calls_and_fails_the_bug_that_it_names(tmp_path, r
         ("close(x + 0.07, x, 0, 0.1)", "more precise instead"),
         ("close(x**-300 * (1 + 1e-9), x**-300, 0, 10)", "Write rtol=1e-07, atol=0."),
         ("close(x * 1e-12, x * 3e-12, 0, 1e-8)", "differ by up to 4e-12,"),
+        ("close(x * 1.03e-12, x * 1e-12, 0, 1e-8)", "Find the cause"),
+        ("agree(coarse.copy(), coarse, rtol=0.1, atol=0)", "Write rtol=0.02, atol=0."),
+        ("close(np.float16(x), np.float16(x), 0.01)", "Write rtol=0.002, atol=0."),
+        ("close(np.r_[x * 1.00009, 1.005e-3], np.r_[x, 1e-3], 0.02)", "rtol=1e-07, atol=0.002."),
     ],
 )
 def test_advice(tmp_path, source, words):
     [line] = audited(tmp_path, source, NAMES)
     assert words in advice.advice(line, None)
+
+
+def printed_for(folder, source):
+    results = Results({(x.file, x.line): x for x in audited(folder, source, NAMES)})
+    return "\n".join(summary.terminal_lines(output.describe(results, None, folder), True))
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("close(x * 1.2, x, rtol=0.5)", "defect (scale): actual is 1.2 times expected"),
+        ("close(x * 1e-16, 0, atol=10)", "is 2e-16. It expects 0, and values of up to 10 would"),
+        ("close(0, x * 1e-16, atol=10)", "is 2e-16. It expects 0, and values of up to 10 would"),
+        ("close(y := np.where(x > 1, hole, x), y + 0)", "1 of 50 elements (49 NaN on both sides)"),
+        ("close(y := np.r_[1, 2e308, 2e308], y + 0)", "1 of 3 elements (2 infinite)"),
+        ("for k in 1, 2: close(hidden, x)", "2 of 100 elements (98 masked)"),
+    ],
+)
+def test_a_sound_line_that_tests_little_is_printed_with_the_reason(tmp_path, source, words):
+    printed = printed_for(tmp_path, source)
+    assert printed.startswith("sound, with a caveat")
+    assert printed.endswith("1 sound (1 with a caveat).")
+    assert words in printed
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "close(x * 1e-16, 0, atol=1e-6)",
+        "close(0, x * 1e-9, atol=1e-6)",
+        "close(y := np.where(x > 1, np.nan, x), y + 0)",
+        "close(y := np.where(x > 1.9, hole, x), y + 0)",
+    ],
+)
+def test_an_ordinary_zero_or_gap_is_no_caveat(tmp_path, source):
+    assert printed_for(tmp_path, source) == "1 line compared floats, in 1 call. Of those: 1 sound."
+
+
+@pytest.mark.parametrize("factor", [2, 1.001])
+def test_a_defect_that_a_vacuous_line_hides_is_named_and_gets_no_tolerance(tmp_path, factor):
+    printed = printed_for(tmp_path, f"assert np.allclose(x * {factor}e-10, x * 1e-10)")
+    assert f"defect (scale): actual is {factor} times expected" in printed
+    assert "rtol=" not in printed
+
+
+def test_a_predicate_without_its_assert_says_that_it_was_false(tmp_path):
+    printed = printed_for(tmp_path, "np.allclose(x + 1, x, rtol=0, atol=0.25)")
+    assert "cannot fail the test. Its worst error is 4 times the allowance." in printed
 
 
 def test_a_share_just_under_the_whole_is_not_rounded_up():
@@ -166,7 +227,8 @@ def test_a_share_just_under_the_whole_is_not_rounded_up():
 @pytest.mark.parametrize("sides", ["x / 2500, 0", "0, x / 2500"])
 def test_a_written_zero_is_explored_as_the_expected_float(tmp_path, sides):
     [line] = audited(tmp_path, f"close({sides}, rtol=0, atol=1e-3)", NAMES)
-    assert (line.status, advice.passing_bug(line)) == ("fragile", "")
+    assert line.status == "fragile"
+    assert advice.passing_bug(line) == "It expects 0, and values of up to 0.001 would pass."
     worst_calls.write(line, "here", tmp_path / "call.html", ("audit.html", "The audit"))
     assert nbdiff.open_case(tmp_path / "call.npz").ulp_map().min() > 2**52
 

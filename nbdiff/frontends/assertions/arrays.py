@@ -31,7 +31,7 @@ def approx_equal(given: Variables) -> list[Claim]:
     actual, expected = float(given["actual"]), float(given["desired"])
     middle = (abs(actual) + abs(expected)) / 2
     power = math.floor(math.log10(middle)) if 0 < middle < math.inf else 0
-    rule = Rule("sum", atol=10.0 ** (power + 1 - given["significant"]))
+    rule = Rule("sum", atol=10.0 ** (power + 1 - given["significant"]) if middle else 0)
     return [Claim(actual, expected, rule)]
 
 

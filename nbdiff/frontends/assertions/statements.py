@@ -56,6 +56,20 @@ def is_asserted(word: str, frame: FrameType | None) -> bool:
     return False
 
 
+@cache
+def is_discarded(file: str, line: int, word: str) -> bool:
+    """Whether a statement only calls the predicate of this word, as when its assert is missing."""
+    statement = statement_at(file, line)
+    # A doctest has a file name in angle brackets, and checks what an expression prints.
+    if not isinstance(statement, ast.Expr) or file.startswith("<"):
+        return False
+    test = statement.value
+    if isinstance(test, ast.Tuple) and test.elts:  # the message of the missing assert follows
+        test = test.elts[0]
+    part, *others = _conjuncts(test)
+    return not others and (is_equality(part) if word == "==" else called(part) == word)
+
+
 def required(statement: ast.stmt | None) -> list[ast.expr]:
     """Return the expressions that must all be true for a statement to pass, or to return true."""
     match statement:

@@ -15,7 +15,7 @@ import numpy as np
 from nbdiff.core.errors import describe_error
 from nbdiff.frontends.assertions import patching
 from nbdiff.frontends.assertions.claims import Variables
-from nbdiff.frontends.assertions.statements import is_asserted
+from nbdiff.frontends.assertions.statements import is_asserted, is_discarded
 from nbdiff.frontends.assertions.table import Assertion
 
 # Takes the assertion, its arguments, the frame that called it, and whether it passed.
@@ -25,7 +25,8 @@ Listener = Callable[[Assertion, Variables, FrameType, bool], None]
 class Watcher:
     """Tells its listeners of each call of an assertion, until it is closed.
 
-    It leaves out an assertion that another one calls, and a predicate that is not asserted.
+    It leaves out an assertion that another one calls, and a predicate whose result has another use
+    than to be asserted.
     """
 
     def __init__(self, assertions: Iterable[Assertion]) -> None:
@@ -86,6 +87,7 @@ class Watcher:
             assertion.predicate
             and not assertion.raisers
             and not is_asserted(assertion.predicate, caller)
+            and not is_discarded(caller.f_code.co_filename, caller.f_lineno, assertion.predicate)
         ):
             return _UNWATCHED
         return _Watched(self, assertion, given, caller)

@@ -12,6 +12,7 @@ from nbdiff.frontends.assertions.statements import called
 
 _WORDS = {
     "nan": re.compile(r"nan(?!o)|missing", re.IGNORECASE),
+    "gaps": re.compile(r"nan(?!o)|missing|inf(?![eol])|mask|where ?=", re.IGNORECASE),
     "itself": re.compile(r"\bout ?=[^= ]"),  # the result is to be found in the array given for it
     "empty, if exact": re.compile(r"_empty|empty(?!\(|_like)|(?:0|zero)_size|size_(?:0|zero)"),
 }

@@ -11,6 +11,7 @@ from types import FrameType
 from nbdiff.core.errors import describe_error
 from nbdiff.frontends.assertions.claims import Variables
 from nbdiff.frontends.assertions.failures import Place, passes_through
+from nbdiff.frontends.assertions.statements import is_discarded
 from nbdiff.frontends.assertions.table import Assertion
 from nbdiff.frontends.audit.figures import Figures, measure
 from nbdiff.frontends.audit.lines import Call, Line, Seeds, is_reversed
@@ -73,11 +74,15 @@ class Ledger:
     def on_call(
         self, assertion: Assertion, given: Variables, caller: FrameType, passed: bool
     ) -> None:
-        frame, attempt = self._places.test_frame(caller), self.attempt
-        place = place_of(frame)
+        lacks_assert = bool(assertion.predicate) and is_discarded(
+            caller.f_code.co_filename, caller.f_lineno, assertion.predicate
+        )
+        frame = caller if lacks_assert else self._places.test_frame(caller)
+        place, attempt, passed = place_of(frame), self.attempt, passed or lacks_assert
         with self._lock:
             if (line := self.results.lines.get(place)) is None:
                 line = self.results.lines[place] = new_line(frame, caller)
+            line.lacks_assert |= lacks_assert
             if not (passed and attempt.is_counted):
                 line = line.emptied()
             call = Call(assertion.name, attempt.test, attempt.seed, not passed)
@@ -119,7 +124,8 @@ class Ledger:
             except Exception:  # one odd sample must not cost the others
                 found = [_measure_alone(sample) for _, sample, _ in waiting]
             for (line, sample, call), figures in zip(waiting, found, strict=True):
-                if not isinstance(figures, str) and (call.failed or figures.ratio <= _MISREAD):
+                may_violate = call.failed or line.lacks_assert
+                if not isinstance(figures, str) and (may_violate or figures.ratio <= _MISREAD):
                     has_room = self._kept_bytes < _KEPT_BYTES
                     more = line.add(sample, figures, call, has_room)
                     self._kept_bytes += 0 if call.failed else more

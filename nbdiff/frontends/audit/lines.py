@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
@@ -18,6 +19,9 @@ STATUSES = "failed", "flaky", "vacuous", "fragile", "loose", "sound"
 FRAGILE = 0.5  # of the allowance
 _LOOSE = 0.01  # a bug of this size should fail
 _LOOSE_ERROR = _LOOSE / 100  # unless the error seen comes near it
+FEW_ULPS = 4  # a tolerance of so few is tight, though in bfloat16 it is 3%
+# Values that should be 0 have no scale. Against a scale of 1, this would be a loose tolerance.
+_WIDE_ATOL = _LOOSE
 
 
 class Call(NamedTuple):
@@ -60,11 +64,15 @@ class Line:
     source: str
     via: str = ""  # where the assertion is, if this line only calls a function that has it
     intents: frozenset[str] = frozenset()  # the kinds of vacuity that its test is about
+    lacks_assert: bool = False  # it calls a predicate, and discards the result
     calls: int = 0
     failures: int = 0
     # Over the calls: the least passing bug, and the largest of each other figure.
     figures: Figures = field(default_factory=Figures)
     least_near_zero: float = math.inf
+    least_atol: float = math.inf
+    finite: int = 0  # elements, in all calls
+    gaps: Counter[str] = field(default_factory=Counter)  # the other elements, by what they were
     has_one_rule: bool = True
     epsilon: float = 0.0  # of the coarsest format seen
     # For each piece that was measured, why it tests nothing; "" if it does test something.
@@ -82,28 +90,64 @@ class Line:
                 if self.seeds.failing and self.seeds.reached - self.seeds.failing
                 else "failed"
             )
+        if self.lacks_assert:
+            return "vacuous"
         # These two speak of every call, so a call that was not measured rules them out.
         if "" not in self.vacuities and not self.unmeasured:
             return "vacuous"
         if self.figures.ratio > FRAGILE:
             return "fragile"
-        return "loose" if is_loose(self.figures) and not self.unmeasured else "sound"
+        return "loose" if self.is_wide and self.figures.error < _LOOSE_ERROR else "sound"
 
     @property
-    def urgency(self) -> tuple[int, float, str, int]:
+    def is_wide(self) -> bool:
+        """Whether every call would pass a bug that a test should catch."""
+        return _is_wide(self.figures, self.epsilon) and not self.unmeasured
+
+    @property
+    def hides_error(self) -> bool:
+        """Whether a wide tolerance passes an error that is itself large enough to be a bug."""
+        return self.is_wide and self.figures.error >= _LOOSE_ERROR and not self.lacks_assert
+
+    @property
+    def expects_zero(self) -> bool:
+        return bool(self.finite) and not self.figures.largest and not self.unmeasured
+
+    @property
+    def caveat(self) -> str:
+        """Why a sound line tests less than it seems to: "wide", "zero" or "gaps". Otherwise ""."""
+        if self.status != "sound":
+            return ""
+        if self.is_wide:
+            return "wide"
+        if self.expects_zero and self.least_atol >= _WIDE_ATOL and self.figures.ratio < _LOOSE:
+            return "zero"
+        return "gaps" if self.gaps.total() > self.finite and "gaps" not in self.intents else ""
+
+    @property
+    def urgency(self) -> tuple[int, bool, float, str, int]:
         """A sort key that puts first the line that matters most."""
         status, figures = self.status, self.figures
-        size = figures.passing_bug if status in ("vacuous", "loose") else figures.ratio
-        return STATUSES.index(status), -size if size < math.inf else 0, self.file, self.line
+        is_too_wide = status in ("vacuous", "loose") or self.caveat
+        size = figures.passing_bug if is_too_wide else figures.ratio
+        size = size if size < math.inf else 0
+        return STATUSES.index(status), not self.caveat, -size, self.file, self.line
 
     def emptied(self) -> Line:
         """Return the same line, without any calls."""
-        return Line(self.file, self.line, self.source, self.via, self.intents)
+        return Line(self.file, self.line, self.source, self.via, self.intents, self.lacks_assert)
 
     def add(self, sample: Sample, figures: Figures, call: Call, has_room: bool) -> int:
         """Count a sample in. Return the number of bytes more that the line now keeps."""
+        if is_reversed(sample, self.intents):  # so no share of the "expected" side means anything
+            error = figures.largest_error
+            figures = Figures(
+                figures.ratio, largest_error=error, atol_needed=error, not_finite=figures.not_finite
+            )
         self.vacuities.add(why := vacuity(sample, figures, self.intents))
         self._include(figures)
+        self._count_elements(sample, figures)
+        self.least_atol = min(self.least_atol, sample.rule.atol)
         if 0 < figures.near_zero < self.least_near_zero:
             self.least_near_zero = figures.near_zero
         self.epsilon = max(self.epsilon, _epsilon(sample.actual.dtype, sample.expected.dtype))
@@ -112,7 +156,8 @@ class Line:
             self.has_one_rule = False
         if worst and severity <= worst.severity:
             return 0
-        shows_fault = call.failed or why or figures.ratio > FRAGILE or is_loose(figures)
+        is_wide = _is_wide(figures, self.epsilon)
+        shows_fault = call.failed or why or figures.ratio > FRAGILE or is_wide
         before = self.kept_bytes
         kept = sample if shows_fault and (has_room or before) and sample.actual.size else None
         self.worst = Worst(severity, call, sample.rule, kept)
@@ -124,7 +169,11 @@ class Line:
         return sample.actual.nbytes + sample.expected.nbytes if sample else 0
 
     def merge(self, other: Line) -> None:
+        self.lacks_assert |= other.lacks_assert
         self.calls += other.calls
+        self.finite += other.finite
+        self.gaps += other.gaps
+        self.least_atol = min(self.least_atol, other.least_atol)
         self.failures += other.failures
         self.unmeasured += other.unmeasured
         self.why_unmeasured = self.why_unmeasured or other.why_unmeasured
@@ -137,14 +186,21 @@ class Line:
         self.has_one_rule &= other.has_one_rule and len({worst.rule for worst in both}) < 2
         self.worst = max(both, key=lambda worst: worst.severity, default=None)
 
+    def _count_elements(self, sample: Sample, figures: Figures) -> None:
+        self.finite += sample.actual.size - int(figures.not_finite)
+        if figures.not_finite or sample.masked:
+            self.gaps["NaN on both sides"] += int(figures.both_nan)
+            self.gaps["infinite"] += int(figures.not_finite - figures.both_nan)
+            self.gaps["masked"] += sample.masked
+
     def _include(self, new: Figures) -> None:
         least = min(self.figures.passing_bug, new.passing_bug)
         ratio, _, *rest = map(max, self.figures, new)
         self.figures = Figures(ratio, least, *rest)
 
 
-def is_loose(figures: Figures) -> bool:
-    return _LOOSE * (1 - 1e-9) <= figures.passing_bug < math.inf and figures.error < _LOOSE_ERROR
+def _is_wide(figures: Figures, epsilon: float) -> bool:
+    return max(_LOOSE * (1 - 1e-9), FEW_ULPS * epsilon) <= figures.passing_bug < math.inf
 
 
 def vacuity(sample: Sample, figures: Figures, intents: frozenset[str]) -> str:
@@ -156,8 +212,7 @@ def vacuity(sample: Sample, figures: Figures, intents: frozenset[str]) -> str:
         return "itself"
     if figures.not_finite:
         return "nan" if figures.both_nan == sample.actual.size and "nan" not in intents else ""
-    passes_zeros = figures.largest and figures.passing_bug >= 1
-    return "zeros" if passes_zeros and not is_reversed(sample, intents) else ""
+    return "zeros" if figures.largest and figures.passing_bug >= 1 else ""
 
 
 def is_reversed(sample: Sample, intents: frozenset[str]) -> bool:

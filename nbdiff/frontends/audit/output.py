@@ -51,8 +51,9 @@ def describe(results: Results, seeds: range | None, root: Path) -> Audit:
         return Path(file).relative_to(root).as_posix() if Path(file).is_relative_to(root) else file
 
     lines = sorted((x for x in results.lines.values() if x.worst), key=lambda x: x.urgency)
-    diagnosed = [x for x in lines if x.status in ("failed", "flaky", "fragile")][:_MOST_DIAGNOSED]
-    chosen = {id(line) for line in diagnosed}
+    diagnosed = [x for x in lines if x.status in ("failed", "flaky", "fragile")]
+    diagnosed += [x for x in lines if x.status in ("vacuous", "sound") and x.hides_error]
+    chosen = {id(line) for line in diagnosed[:_MOST_DIAGNOSED]}
     rows = [_row(x, relative, id(x) in chosen) | _under_seeds(x.seeds) for x in lines]
     unmeasured = [
         {"file": relative(x.file), "line": x.line, "calls": x.unmeasured, "why": x.why_unmeasured}
@@ -80,7 +81,7 @@ def _row(line: Line, relative: Callable[[str], str], is_diagnosed: bool) -> Row:
     )
     if found and not line.failures:  # since it may speak of violations
         found = f"Under a tighter tolerance, {found}"
-    is_blind = line.status == "vacuous" and line.vacuities <= {"empty", "nan", "itself"}
+    is_blind = line.lacks_assert or (line.status == "vacuous" and "zeros" not in line.vacuities)
     return {
         "file": relative(line.file),
         "line": line.line,
@@ -92,7 +93,7 @@ def _row(line: Line, relative: Callable[[str], str], is_diagnosed: bool) -> Row:
         "source": line.source,
         "via": line.via and relative(line.via),
         "worst_test": line.worst.call.test,
-        "evidence": " ".join(filter(None, [advice.evidence(line), advice.passing_bug(line)])),
+        "evidence": advice.evidence(line),
         "diagnosis": found or "",
         "advice": advice.advice(line, diagnosis),
         "report": "",
@@ -118,10 +119,15 @@ def _under_seeds(seeds: Seeds) -> Row:
 
 
 def _few(pairs: list[tuple[Row, Line]]) -> list[tuple[Row, Line]]:
-    """Choose the most urgent line of each status in turn, so that none crowds out the rest."""
+    """Choose the most urgent line of each status in turn, so that none crowds out the rest.
+
+    Sound lines with a caveat get the places that are left.
+    """
     seen, turns = Counter[str](), []
-    for k, (row, _) in enumerate(pairs):
-        if row["status"] != "sound":
+    for k, (row, line) in enumerate(pairs):
+        if line.caveat:
+            turns.append((len(pairs), k))
+        elif row["status"] != "sound":
             seen[row["status"]] += 1
             turns.append((0 if row["status"] == "flaky" else seen[row["status"]], k))
     return [pairs[k] for k in sorted(k for _, k in sorted(turns)[:MOST_SHOWN])]

@@ -28,6 +28,7 @@ class Sample:
     is_itself: bool = False  # both sides were the same memory
     checks_shape: bool = False  # the assertion would have failed on another shape
     part: str = ""  # which elements these are, unless they are all
+    masked: int = 0  # the number of elements that the assertion left out
 
 
 def samples(claim: Claim) -> Iterator[Sample]:
@@ -62,7 +63,10 @@ def samples(claim: Claim) -> Iterator[Sample]:
         left, right = _copy(actual, shape, span)[kept], _copy(expected, shape, span)[kept]
         more = None if extra is None else _copy(extra, shape, span)[kept]
         shown = left.shape if part else shape
-        yield Sample(left, right, claim.rule, shown, claim.item, more, is_itself, part=part)
+        masked = span.stop - start - left.size
+        yield Sample(
+            left, right, claim.rule, shown, claim.item, more, is_itself, False, part, masked
+        )
 
 
 def _copy(values: Array, shape: tuple[int, ...], span: slice) -> Array:

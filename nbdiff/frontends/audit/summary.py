@@ -27,6 +27,10 @@ def heading(audit: Audit) -> str:
     return f"{counted(len(audit.rows), 'line')} compared floats, in {calls}{seeds}."
 
 
+def has_caveat(row: Row) -> bool:
+    return row["status"] == "sound" and bool(row["advice"])
+
+
 def seeds_text(row: Row) -> str:
     """Say how a line or a test fared under the seeds."""
     failing, bound = row["failing_seeds"], row["flake_rate_bound"]
@@ -68,10 +72,9 @@ def terminal_lines(audit: Audit, with_statuses: bool) -> list[str]:
         source = clipped(" ".join(row["source"].split()), _LONGEST_SOURCE)
         seeds = [seeds_text(row), command_text(row)] if row["failing_seeds"] else []
         details = source, row["evidence"], row["diagnosis"], row["advice"], *seeds
-        lines += [f"{row['status']}  {row['file']}:{row['line']}{via}", *_indented(*details)]
-    flagged = [
-        x for x in audit.rows if (x["status"] != "sound" if with_statuses else x["failing_seeds"])
-    ]
+        status = "sound, with a caveat" if has_caveat(row) else row["status"]
+        lines += [f"{status}  {row['file']}:{row['line']}{via}", *_indented(*details)]
+    flagged = [x for x in audit.rows if x["advice" if with_statuses else "failing_seeds"]]
     if more := len(flagged) - len(shown):
         where = "the page" if with_statuses else "--nbdiff-audit=DIR"
         lines.append(f"and {counted(more, 'more line')}, which {where} lists")
@@ -82,6 +85,8 @@ def terminal_lines(audit: Audit, with_statuses: bool) -> list[str]:
         lines.append(f"and {counted(more, 'more test')} that failed so")
     lines += _seeds_lines(audit)
     counts = ", ".join(f"{count:,} {status}" for status, count in audit.counts.items())
+    if caveats := sum(map(has_caveat, audit.rows)):
+        counts += f" ({caveats:,} with a caveat)"
     lines.append(heading(audit) + (f" Of those: {counts}." if with_statuses and counts else ""))
     if audit.unmeasured:
         first = audit.unmeasured[0]
