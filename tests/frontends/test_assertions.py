@@ -106,7 +106,7 @@ def test_last_runs_no_function_again(shell, capsys):
         "assert np.allclose(1.0, 2.0) or True",
         "np.allclose(1.0, 2.0) and print()",
         "print(np.allclose(1.0, 2.0))",
-        "import doctest as d; d.run_docstring_examples('>>> np.allclose(1., 1)\\nTrue', {'np': np})",
+        "import doctest as d; d.run_docstring_examples('>>> np.allclose(1.,1)\\nTrue', {'np': np})",
         "is_close = np.allclose(1.0, 1.0)",
         "assert np.isclose([1.0, 2.0], 1.0).any()",
         "assert 1.0 != pytest.approx(2.0)",

@@ -161,6 +161,7 @@ def test_the_advice_passes_the_calls_and_fails_the_bug_that_it_names(tmp_path, r
         ("close(x + 0.07, x, 0, 0.1)", "more precise instead"),
         ("close(x**-300 * (1 + 1e-9), x**-300, 0, 10)", "Write rtol=1e-07, atol=0."),
         ("close(x * 1e-12, x * 3e-12, 0, 1e-8)", "differ by up to 4e-12,"),
+        ("close(0.5009, 0.5, atol=0.01)", "Find the cause"),
         ("close(x * 1.03e-12, x * 1e-12, 0, 1e-8)", "Find the cause"),
         ("agree(coarse.copy(), coarse, rtol=0.1, atol=0)", "Write rtol=0.02, atol=0."),
         ("close(np.float16(x), np.float16(x), 0.01)", "Write rtol=0.002, atol=0."),

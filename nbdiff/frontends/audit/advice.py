@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _SPELLINGS = {assertion.name: assertion.spelling for assertion in ASSERTIONS}
 _TIGHTER_MARGIN = 10  # over the error seen, for other machines and other inputs
 _WIDER_MARGIN = 4
+_TIGHTER = 0.9  # of the bug that passes now; a smaller gain is not worth a change
 _WIDEST = 0.05  # as for a sweep: a tolerance that passes a larger bug is never advised
 _LEAST_ULPS = 10  # an error of 0 on this machine is no promise for another
 # In 16 bits or fewer, that many would be 1% or more. PyTorch allows bfloat16 this many.
@@ -128,7 +129,7 @@ def advice(line: Line, diagnosis: Diagnosis | None) -> str:
 def _tighter(line: Line, diagnosis: Diagnosis | None) -> str:
     figures, verdict = line.figures, diagnosis.verdict if diagnosis else ""
     if line.hides_error and (words := _more_digits(line)):
-        return words
+        return f"{words} Then tighten the tolerance."
     if verdict == "defect":
         words = f"{_NOT_ROUNDING} find its cause, and then tighten the tolerance."
     elif found := _tighter_tolerance(
@@ -153,7 +154,9 @@ def _tighter_tolerance(line: Line, margin: float) -> tuple[str, float] | None:
     mostly_absolute = _least_rtol(line), margin * line.figures.largest_error
     for rtol, atol in _fitting(line, margin), map(_rounded_up, mostly_absolute):
         bug = _passing_bug(line, rtol, atol)
-        if bug < line.figures.passing_bug and bug <= max(_WIDEST, FEW_ULPS * line.epsilon):
+        if bug < _TIGHTER * line.figures.passing_bug and bug <= max(
+            _WIDEST, FEW_ULPS * line.epsilon
+        ):
             return _spelled(line, rtol, atol), bug
     return None
 
