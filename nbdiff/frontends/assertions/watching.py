@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from types import FrameType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ import numpy as np
 from nbdiff.core.errors import describe_error
 from nbdiff.frontends.assertions import patching
 from nbdiff.frontends.assertions.claims import Variables
-from nbdiff.frontends.assertions.statements import is_asserted
+from nbdiff.frontends.assertions.statements import is_asserted, is_discarded
 from nbdiff.frontends.assertions.table import Assertion
 
 # Takes the assertion, its arguments, the frame that called it, and whether it passed.
@@ -25,7 +25,8 @@ Listener = Callable[[Assertion, Variables, FrameType, bool], None]
 class Watcher:
     """Tells its listeners of each call of an assertion, until it is closed.
 
-    It leaves out an assertion that another one calls, and a predicate that is not asserted.
+    It leaves out an assertion that another one calls, and a predicate whose result has another use
+    than to be asserted.
     """
 
     def __init__(self, assertions: Iterable[Assertion]) -> None:
@@ -63,7 +64,7 @@ class Watcher:
             owner = getattr(module, kind, None) if kind else module
             if owner is None or not hasattr(owner, name):
                 continue
-            hook = partial(self._enter, assertion)
+            hook = partial(self._enter, assertion, patching.decorator_codes(getattr(owner, name)))
             try:
                 if assertion.parameters:
                     parameters = dict(assertion.parameters)
@@ -74,14 +75,19 @@ class Watcher:
             except Exception as error:  # the import that led here must not fail
                 self.problems.append(f"{assertion.name} was not watched: {describe_error(error)}")
 
-    def _enter(self, assertion: Assertion, given: Variables) -> _Unwatched:
+    def _enter(
+        self, assertion: Assertion, decorators: tuple[CodeType, ...], given: Variables
+    ) -> _Unwatched:
         if threading.get_ident() in self.busy:
             return _UNWATCHED
         caller = sys._getframe(1).f_back  # noqa: SLF001
+        while caller is not None and caller.f_code in decorators:
+            caller = caller.f_back
         if caller is None or (
             assertion.predicate
             and not assertion.raisers
             and not is_asserted(assertion.predicate, caller)
+            and not is_discarded(caller.f_code.co_filename, caller.f_lineno, assertion.predicate)
         ):
             return _UNWATCHED
         return _Watched(self, assertion, given, caller)
