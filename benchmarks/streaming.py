@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -78,13 +77,10 @@ def measure(actual: str, expected: str) -> None:
         "report": lambda result: result.to_html(report),
     }
     cells, found = [Path(actual).suffix], {}
-    tracemalloc.start()
     for name, stage in stages.items():
-        tracemalloc.reset_peak()
         start = time.perf_counter()
         found[name] = stage(found.get("summary"))
-        peak = tracemalloc.get_traced_memory()[1] / 2**20
-        cells.append(f"{time.perf_counter() - start:.1f} s, {peak:.0f} MiB")
+        cells.append(f"{time.perf_counter() - start:.1f} s")
     print(f"| {' | '.join(cells)} | {found['diagnosis'].verdict} ({found['diagnosis'].cause}) |")
 
 

@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -7,6 +8,9 @@ from hypothesis import settings
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "notebooks" / "data"
+
+# Each worker has one core, where the threads of PyTorch and BLAS would only wait for each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

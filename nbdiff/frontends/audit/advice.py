@@ -123,6 +123,11 @@ def advice(line: Line, diagnosis: Diagnosis | None) -> str:
         return " ".join(_VACUITIES[reason][1] for reason in sorted(line.vacuities))
     if status == "sound" and line.caveat != "wide":
         return _CAVEATS.get(line.caveat, "")
+    if status == "loose" and not line.is_wide:
+        return (
+            f"That is under {FEW_ULPS} ULPs of its format. For a stricter test, assert equality "
+            "or compare in a wider format."
+        )
     return _tighter(line, diagnosis)
 
 

@@ -19,7 +19,7 @@ STATUSES = "failed", "flaky", "vacuous", "fragile", "loose", "sound"
 FRAGILE = 0.5  # of the allowance
 _LOOSE = 0.01  # a bug of this size should fail
 _LOOSE_ERROR = _LOOSE / 100  # unless the error seen comes near it
-FEW_ULPS = 4  # a tolerance of so few is tight, though in bfloat16 it is 3%
+FEW_ULPS = 4  # a tolerance of so few can hardly be tightened, though in bfloat16 it is 3%
 # Values that should be 0 have no scale. Against a scale of 1, this would be a loose tolerance.
 _WIDE_ATOL = _LOOSE
 
@@ -97,7 +97,8 @@ class Line:
             return "vacuous"
         if self.figures.ratio > FRAGILE:
             return "fragile"
-        return "loose" if self.is_wide and self.figures.error < _LOOSE_ERROR else "sound"
+        is_loose = _is_wide(self.figures, 0) and self.figures.error < _LOOSE_ERROR
+        return "loose" if is_loose and not self.unmeasured else "sound"
 
     @property
     def is_wide(self) -> bool:
