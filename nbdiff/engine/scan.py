@@ -25,7 +25,7 @@ from nbdiff.engine.evaluated import EvaluatedBlock
 from nbdiff.engine.prefilter import is_narrow
 from nbdiff.engine.ranking import NO_CANDIDATES, Ranking
 from nbdiff.engine.sample import ENOUGH_FOR_QUANTILES
-from nbdiff.engine.selection import Block, Selected, memory_map_of
+from nbdiff.engine.selection import Block, Selected
 from nbdiff.engine.summarizer import Summarizer
 from nbdiff.engine.summary import Summary
 from nbdiff.engine.watch import Watch
@@ -38,7 +38,7 @@ _CLASSES = ("near_zero", "boundary")  # those that need a fact of the whole arra
 _VIEWED, _COPIED = 16, 8
 # Other passes make many NumPy calls on each block, and threads queue for the GIL after each one. So
 # two threads on wide blocks are quicker than four on usual ones. They take twice the memory, so
-# they are only for arrays that have shown that there is room, by being in it.
+# they are not for chunked files, whose reading needs the room.
 WIDE = 4
 _THREADS_IF_WIDE = 2
 
@@ -203,8 +203,7 @@ class Scan:
                 own = replace(own, inputs=stand_ins[-1])
             return work(EvaluatedBlock(own, settings, block))
 
-        is_roomy = in_memory and all(memory_map_of(array) is None for array in arrays)
-        if "width" not in job and is_roomy and is_narrow(pair):
+        if "width" not in job and in_memory and is_narrow(pair):
             job |= {"width": WIDE, "threads": _THREADS_IF_WIDE}
         return walk.walk(arrays, walk.Job(on_block, merge, **job))
 

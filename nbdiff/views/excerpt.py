@@ -126,7 +126,7 @@ class ViewportSampler:
 
         nothing = _Found(Counter(), NO_CANDIDATES, [None] * len(pools))
         is_light = len(pools) == 1 and pictures[0][1].pools_by_ratio and is_narrow(scan.pair)
-        # The prefilter alone takes so little memory that even a file can have wide blocks.
+        # The prefilter alone takes so little memory that even a chunked file can have wide blocks.
         how = {"width": WIDE} if is_light else {}
         found = scan.fold(work, merge, nothing, wanted=is_wanted, **how)
         if recount:
