@@ -13,6 +13,12 @@ export function shareOf({ low, high, log }) {
   return (value) => (scale(value) - start) / span;
 }
 
+/** @param {number} value The logarithm of one just under a power of 2 may round up to it. */
+function binadeOf(value) {
+  const power = Math.floor(Math.log2(value));
+  return 2 ** power > value ? power - 1 : power;
+}
+
 /** @type {(axis: Axis, data: Data) => Int16Array} Negative where there is no such measure. */
 function binsOf(axis, data) {
   const known = BINNED.get(axis);
@@ -20,11 +26,13 @@ function binsOf(axis, data) {
   const { magnitude, difference, ulps, tieDistance } = data;
   const columns = { magnitude, absolute: difference, signed: difference, ulp: ulps };
   const values = { ...columns, tie: tieDistance }[axis.measure] ?? [];
-  const { count, log } = axis;
+  const { count, log, low, high } = axis;
+  const isByBinade = log && low === 1 && high === 2 ** count;
   const [share, bins] = [shareOf(axis), new Int16Array(data.size)];
   for (let at = 0; at < bins.length; at++) {
     const value = log ? Math.abs(values[at]) : values[at];
-    const bin = Math.max(0, Math.min(count - 1, Math.floor(share(value) * count + 1e-9)));
+    const along = isByBinade ? binadeOf(value) : Math.floor(share(value) * count + 1e-9);
+    const bin = Math.max(0, Math.min(count - 1, along));
     bins[at] = Number.isNaN(bin) ? -1 : log ? (value === 0 ? 0 : bin + 1) : bin;
   }
   BINNED.set(axis, bins);
