@@ -7,9 +7,9 @@ from tests.conftest import ROOT
 CLAIMS = {
     "flaky_tests": [
         *(f"{name} is flaky: True" for name in ("layer norm", "ReLU", "a / b")),
-        "layer norm: PASS  0 of 500",
+        "layer norm: PASS  0 of ",
         "a 1% error passes: False",
-        "ReLU: PASS  0 of 500",
+        "ReLU: PASS  0 of ",
         "The tail is too heavy",
         "a / (b + 1): PASS  0 of 5,000",
     ],

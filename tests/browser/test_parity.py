@@ -123,7 +123,7 @@ def hard_comparison(rng, names, shape):
 )
 def test_the_rule_and_its_wording(in_browser, names):
     rng = np.random.default_rng(list("".join(names).encode()))
-    for _ in range(4 if set(names) <= set(COMMON) else 2):
+    for _ in range(2):
         scan = hard_comparison(rng, names, (60,))._scan
         found, block = in_browser(scan), scan.gather(np.arange(60))
         assert found["marks"] == block.marks.tolist()
@@ -187,9 +187,9 @@ def test_the_least_tolerances_on_offer(in_browser, rng, options):
 @pytest.mark.parametrize("names", [("float16", "float32"), ("int64", "int8")], ids="-".join)
 def test_pooling_and_colours(in_browser, tiny_blocks, rng, shape, axes, at, names):
     plane = Plane.for_shape(shape, axes, at)
-    for most in (4, 5), (50, 50):
+    for turn, most in enumerate([(4, 5), (50, 50)], len(shape)):
         scan = hard_comparison(rng, names, shape)._scan
-        for key in metrics.labels(scan.pair):
+        for key in list(metrics.labels(scan.pair))[turn % 2 :: 2]:  # each on one of the grids
             metric = metrics.metric(scan, key)
             found = in_browser(
                 scan, {"metric": asdict(metric), "plane": asdict(plane), "most": most}

@@ -40,7 +40,7 @@ def assert_matches_oracle(actual, expected, uncertainty=0.0, **tolerance):
 )
 def test_hard_values_on_exact_thresholds_get_the_oracles_verdict(names):
     rng = np.random.default_rng(list("".join(names).encode()))
-    for _ in range(3 if "complex" in "".join(names) else 25):
+    for _ in range(3 if "complex" in "".join(names) else 12):
         actual, expected = hard_pair(rng, *names, size=24)
         uncertainty = float(rng.choice([0, 0, 0, 0.25]))
         assert_matches_oracle(

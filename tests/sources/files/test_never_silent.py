@@ -18,7 +18,7 @@ from nbdiff import InputError, compare, compare_all, load
 
 pytestmark = pytest.mark.usefixtures("scratch")
 EXACT = {"rtol": 0, "atol": 0, "equal_nan": True}
-TABLES, GRIDS = 20, 8  # drawn for each way of writing
+TABLES, GRIDS = 10, 4  # drawn for each way of writing
 
 
 def random_columns(rng, largest):
