@@ -86,7 +86,9 @@ def distinct(*parts: Any) -> Array:
     ``np.unique`` hashes them from NumPy 2.3 on, which takes forty times as long.
     """
     joined = np.sort(np.concatenate(parts, axis=None))
-    return np.asarray(joined[np.diff(joined, prepend=joined[:1] - 1) != 0])
+    is_first = np.ones(len(joined), bool)
+    np.not_equal(joined[1:], joined[:-1], out=is_first[1:])
+    return np.asarray(joined[np.flatnonzero(is_first)])
 
 
 def modulus(values: Array) -> FloatArray:

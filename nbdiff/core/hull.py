@@ -36,8 +36,9 @@ class Points(NamedTuple):
         """Taking these points as a hull, return the edge over each magnitude and its height."""
         edge = np.searchsorted(self.magnitude[1:-1], magnitude, "right")
         # np.interp would go through the slope, which can overflow.
-        along = (magnitude - self.magnitude[edge]) / np.diff(self.magnitude)[edge]
-        return edge, self.need[edge] + along * np.diff(self.need)[edge]
+        left, low = self.magnitude[edge], self.need[edge]
+        along = (magnitude - left) / (self.magnitude[1:][edge] - left)
+        return edge, low + along * (self.need[1:][edge] - low)
 
     def least_atol(self, rtols: FloatArray) -> FloatArray:
         """Return, for each rtol, the least atol that covers every point."""
@@ -60,7 +61,7 @@ def upper_hull(points: Points) -> tuple[Points, bool]:
     at_zero = np.flatnonzero(magnitude == 0)
     first = highest(at_zero, need[at_zero])
     last = highest(np.arange(len(need)), need)
-    vertices = np.unique([first, last])
+    vertices = np.array(sorted({first, last}))
     # What lies under the first edge is most of an ordinary block, and needs no search.
     edge_height = need[first] + magnitude / magnitude[last] * (need[last] - need[first])
     pending = np.flatnonzero((magnitude < magnitude[last]) & (need > edge_height))
@@ -75,12 +76,15 @@ def upper_hull(points: Points) -> tuple[Points, bool]:
             return hull, False
         edge, height = hull.height(magnitude[pending])
         rise = need[pending] - height * (1 + ROUNDING)
-        above = np.flatnonzero(rise > 0)
+        if not len(above := np.flatnonzero(rise > 0)):
+            return hull, False
         pending, edge, rise = pending[above], edge[above], rise[above]
         peaks = np.zeros(len(vertices))
         np.maximum.at(peaks, edge, rise)
         at_peak = np.flatnonzero(rise == peaks[edge])
-        added = pending[at_peak[np.unique(edge[at_peak], return_index=True)[1]]]
+        if len(at_peak) > np.count_nonzero(peaks):  # some are tied, and one for each edge will do
+            at_peak = at_peak[np.unique(edge[at_peak], return_index=True)[1]]
+        added = pending[at_peak]
         if len(vertices) + len(added) > MOST_CORNERS:
             return hull, True
         vertices = np.append(vertices, added)

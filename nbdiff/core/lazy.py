@@ -18,12 +18,11 @@ class lazy(Generic[T]):
     """
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
-        self._compute = compute
+        self._compute = np.errstate(all="ignore")(compute)
         self.__doc__ = compute.__doc__
 
     def __get__(self, instance: object, owner: type | None = None) -> T:
         if instance is None:
             return self  # type: ignore[return-value]
-        with np.errstate(all="ignore"):
-            value = vars(instance)[self._compute.__name__] = self._compute(instance)
+        value = vars(instance)[self._compute.__name__] = self._compute(instance)
         return value

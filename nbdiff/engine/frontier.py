@@ -38,7 +38,7 @@ class _Partial(NamedTuple):
         points, capped = Points.joined(self.points, other.points), False
         if len(points.need) > _MERGE_ABOVE:
             points, capped = upper_hull(points)
-        obstacle = np.sort(np.r_[self.obstacle, other.obstacle])[:1]
+        obstacle = np.sort(np.append(self.obstacle, other.obstacle))[:1]
         return _Partial(points, capped or self.capped or other.capped, obstacle)
 
 
@@ -47,7 +47,7 @@ def hull_vertices(scan: Scan, without: Array = _NO_POSITIONS) -> Tally[_Partial]
     strict = scan.with_tolerance(rtol=0.0, atol=0.0)
     known = origin = Points(np.zeros(1), np.zeros(1), np.array([_ORIGIN]))
     if scan.pair.size > _SEEDED_ABOVE:
-        known = upper_hull(_points(strict.patch(), without)[0])[0]
+        known = upper_hull(_points(_all_but(without, strict.patch()))[0])[0]
     work = partial(_vertices, strict.settings, without, known)
     return Tally(work, _Partial.merge, _Partial(origin, False, _NO_POSITIONS), reads_classes=False)
 
@@ -56,8 +56,10 @@ def _vertices(strict: Settings, without: Array, known: Points, given: EvaluatedB
     """Return points that include a block's vertices. It skips what lies under a ``known`` hull."""
     block = EvaluatedBlock(given.pair, strict, given.selected)
     if block.size > _PROBES and len(known.need) > 1 and are_floats_exact(block.pair):
-        block = block.part(_may_rise_above(known, given))
-    points, obstacles = _points(block, without)
+        block = _all_but(without, block, _may_rise_above(known, given))
+    else:
+        block = _all_but(without, block)
+    points, obstacles = _points(block)
     obstacle = block.positions(np.flatnonzero(obstacles)[:1])
     if len(known.need) > 1:
         height = known.height(points.magnitude.clip(max=known.magnitude[-1]))[1]
@@ -68,9 +70,19 @@ def _vertices(strict: Settings, without: Array, known: Points, given: EvaluatedB
     return _Partial(*upper_hull(points), obstacle)
 
 
+def _all_but(
+    without: Array, block: EvaluatedBlock, chosen: BoolArray | None = None
+) -> EvaluatedBlock:
+    """Return the ``chosen`` elements, or all, except those at some sorted positions."""
+    if len(without):
+        others = ~block.selected.are_among(without, block.size)
+        chosen = others if chosen is None else chosen & others
+    return block if chosen is None else block.part(np.flatnonzero(chosen))
+
+
 @np.errstate(all="ignore")
-def _may_rise_above(hull: Points, block: EvaluatedBlock) -> Array:
-    """Return the places of all elements that are not clearly under a hull, or are not finite."""
+def _may_rise_above(hull: Points, block: EvaluatedBlock) -> BoolArray | None:
+    """Mark the elements that are not clearly under a hull, or are not finite. None means all."""
     actual, expected = as_floats(*block.values.stored)
     size = np.abs(expected)
     # A hull is concave, so beyond a small size it lies above the chord from there to its top.
@@ -79,7 +91,7 @@ def _may_rise_above(hull: Points, block: EvaluatedBlock) -> Array:
     start = float(hull.height(np.array([small]))[1][0])
     slope = (top - start) / (last - small)
     if not all(_SAFE[0] < x < _SAFE[1] for x in (top, slope, last)):
-        return np.arange(block.size)
+        return None
     is_under = size >= small
     size *= slope * (1 - _SLACK)
     size += (start - slope * small) * (1 - _SLACK) - _SAFE[0]
@@ -87,7 +99,7 @@ def _may_rise_above(hull: Points, block: EvaluatedBlock) -> Array:
     is_under &= np.abs(error, out=error) < size
     is_under &= error < top * (1 - _SLACK)
     is_under |= error == 0
-    return np.flatnonzero(np.logical_not(is_under, out=is_under))
+    return np.asarray(np.logical_not(is_under, out=is_under))
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,8 +143,8 @@ class Frontier:
             # frontier, and the lines between the corners then run just inside the region.
             above_hull = partial(_least_atol, hull, self._without, rtols)
             atols = self._strict.fold(above_hull, np.maximum, atols)
-        corners = np.column_stack([np.r_[0, rtols], np.r_[hull.need[-1], atols]])
-        lowest_before = np.minimum.accumulate(np.r_[np.inf, corners[:-1, 1]])
+        corners = np.column_stack([np.append(0, rtols), np.append(hull.need[-1], atols)])
+        lowest_before = np.minimum.accumulate(np.append(np.inf, corners[:-1, 1]))
         return np.asarray(corners[corners[:, 1] < lowest_before])
 
 
@@ -140,21 +152,16 @@ class Frontier:
 def _least_atol(
     hull: Points, without: Array, rtols: FloatArray, block: EvaluatedBlock
 ) -> FloatArray:
-    points, _ = _points(block, without)
+    points, _ = _points(_all_but(without, block))
     points = points.at(np.flatnonzero(points.magnitude < hull.magnitude[-1]))
     above = points.need > hull.height(points.magnitude)[1]
     return points.at(np.flatnonzero(above)).least_atol(rtols)
 
 
 @np.errstate(all="ignore")
-def _points(block: EvaluatedBlock, without: Array) -> tuple[Points, BoolArray]:
+def _points(block: EvaluatedBlock) -> tuple[Points, BoolArray]:
     """Return a block's violations as points, after the origin, and mark the non-finite ones."""
-    failing = block.violates.copy()
-    if len(without):
-        positions = block.positions(np.arange(block.size))
-        failing &= (
-            without[np.searchsorted(without, positions).clip(max=len(without) - 1)] != positions
-        )
+    failing = block.violates
     need = block.values.error
     if block.values.uncertainty is not None or block.values.error_is_rounded.any():
         inexact = block.values.error_is_rounded | (block.values.uncertainty is not None)
@@ -163,8 +170,8 @@ def _points(block: EvaluatedBlock, without: Array) -> tuple[Points, BoolArray]:
     placed = np.isfinite(need) & np.isfinite(block.values.magnitude)
     at = np.flatnonzero(failing & placed)
     points = Points(
-        np.r_[0, block.values.magnitude[at]],
-        np.r_[0, need[at]],
-        np.r_[_ORIGIN, block.positions(at)],
+        np.append(0, block.values.magnitude[at]),
+        np.append(0, need[at]),
+        np.append(_ORIGIN, block.positions(at)),
     )
     return points, failing & ~placed

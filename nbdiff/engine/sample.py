@@ -21,9 +21,9 @@ _FEW = _PATCH = 2**12
 _INWARDS = 0.38  # where the patch begins: off the edges and the middle, which are often special
 
 
-@lru_cache(2)  # the layers of a model and the cases of a test often share a size
-def _drawn(size: int) -> Array:
-    drawn = np.random.default_rng(0).integers(size, size=_SIZE)
+@lru_cache(4)  # the layers of a model and the cases of a test often share a size
+def _drawn(size: int, count: int) -> Array:
+    drawn = np.random.default_rng(0).integers(size, size=count)
     positions = np.sort(drawn.astype(np.min_scalar_type(size))).astype(np.int64)
     positions.flags.writeable = False
     return positions
@@ -40,7 +40,7 @@ class Sample:
     def _positions(self) -> Array:
         if self._size <= _WHOLE_UP_TO:
             return np.arange(self._size)
-        return _drawn(self._size)
+        return _drawn(self._size, _SIZE)
 
     @lazy
     def _selected(self) -> Selected:
@@ -53,7 +53,7 @@ class Sample:
             return None
         if self._size > _WHOLE_UP_TO:
             return Part(self._selected, np.arange(0, _SIZE, _SIZE // _FEW))
-        return self.at(np.sort(np.random.default_rng(0).integers(self._size, size=_FEW)))
+        return self.at(_drawn(self._size, _FEW))
 
     @lazy
     def patch(self) -> Selected:

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from nbdiff.core.arithmetic import Array
+from nbdiff.core.arithmetic import Array, BoolArray
 from nbdiff.core.errors import InputError
 from nbdiff.core.indexing import Shape, at_positions, position_of
 from nbdiff.engine import chunked, cluster
@@ -36,6 +36,11 @@ class Selected:
     def positions(self, places: Array) -> Array:
         raise NotImplementedError
 
+    def are_among(self, positions: Array, size: int) -> BoolArray:
+        """Mark which of these ``size`` elements have one of some sorted positions."""
+        own = self.positions(np.arange(size))
+        return np.asarray(np.append(positions, -1)[np.searchsorted(positions, own)] == own)
+
     def _fetch(self, array: Any) -> Array:
         raise NotImplementedError
 
@@ -49,11 +54,23 @@ class Block(Selected):
         self.is_in_c_order = self._order == tuple(range(len(shape)))
         self.start, self._last = ends(box, shape)
 
+    @property
+    def _is_a_run(self) -> bool:
+        """Whether the positions are consecutive."""
+        return self.is_in_c_order and self._last - self.start + 1 == math.prod(lengths(self.box))
+
+    def are_among(self, positions: Array, size: int) -> BoolArray:
+        first, end = np.searchsorted(positions, (self.start, self._last + 1))
+        if not self._is_a_run:
+            return super().are_among(positions[first:end], size)
+        found = np.zeros(size, bool)
+        found[positions[first:end] - self.start] = True
+        return found
+
     def positions(self, places: Array) -> Array:
-        own = lengths(self.box)
-        is_a_run = self._last - self.start + 1 == math.prod(own)
-        if is_a_run and self.is_in_c_order:
+        if self._is_a_run:
             return self.start + places
+        own = lengths(self.box)
         along = at_positions(places, tuple(own[axis] for axis in self._order))
         index = [along[self._order.index(axis)] for axis in range(len(own))]
         return np.asarray(self.start + position_of(index, self.shape))

@@ -18,7 +18,7 @@ from nbdiff.core.operand import Operand
 from nbdiff.core.pair import Pair
 from nbdiff.engine.cluster import is_dask
 from nbdiff.engine.sample import Sample
-from nbdiff.engine.selection import Selected
+from nbdiff.engine.selection import Part, Selected
 from nbdiff.engine.walk import Job, walk
 
 _FIRST = 256  # elements
@@ -74,10 +74,8 @@ class WholeArrays:
             return False
 
         def has_any(arrays: Sequence[Array], selected: Selected) -> bool:
-            values = _unmasked(arrays, selected)
-            return any(  # most often the first few show it
-                ulps.is_not_held(part, number_format).any() for part in np.split(values, [_FIRST])
-            )
+            parts = Part(selected, slice(0, _FIRST)), selected  # most often the first few show it
+            return any(ulps.is_not_held(_unmasked(arrays, x), number_format).any() for x in parts)
 
         arrays = _values_and_mask(side)
         if is_dask(side.values) and any(has_any(arrays, part) for part in self.sample.parts()):

@@ -90,7 +90,12 @@ class ViewportSampler:
 
     def sample(self, scan: Scan, pictures: Sequence[tuple[Grid, Metric]]) -> Excerpt:
         """Count, rank and pool in one pass. Under the last settings, read only what is shown."""
-        pools = [Pool(grid, metric, scan.pair.size) for grid, metric in pictures]
+        # The marks that a cell's violations share are the same by every metric, so find them once.
+        marking = {grid: k for k, (grid, _) in enumerate(pictures)}
+        pools = [
+            Pool(grid, metric, scan.pair.size, has_marks=marking[grid] == k)
+            for k, (grid, metric) in enumerate(pictures)
+        ]
         recount = scan.settings != self._settings
         ranking = Ranking(self._worst_count)
         if recount and len(self._worst) == self._worst_count:
@@ -132,8 +137,12 @@ class ViewportSampler:
         if recount:
             self._settings, self._counts = scan.settings, found.counts
             self._worst = found.worst.in_order(self._worst_count)
-        patches = zip(pools, map(Pool.whole, pools, found.patches), strict=True)
-        return Excerpt(scan, self._counts, list(patches), [self._worst])
+        patches = list(map(Pool.whole, pools, found.patches))
+        pooled = [
+            (pool, patch._replace(shared=patches[marking[pool.grid]].shared))
+            for pool, patch in zip(pools, patches, strict=True)
+        ]
+        return Excerpt(scan, self._counts, pooled, [self._worst])
 
 
 def _with_known_classes(classes: _Classes, block: EvaluatedBlock) -> EvaluatedBlock:

@@ -33,10 +33,11 @@ _FULL_EXCERPT = 7e6  # bytes, about, before it is shrunk
 _MOST_SHRINK = 2**13
 _UNOPENED = 4  # times fewer cells for the Data tab, if the report does not open on it
 _EFFORT = 2  # zlib's level; a higher one takes much longer, and saves little on numbers
+_CHART_ERROR = 1e-6  # relative, of a stored mean or largest error; a chart shows three digits
 _PER_COLUMN = 80  # bytes of JSON
 _SAMPLE = (16, 2048)  # the number and length of the runs that estimate how well a pair compresses
 _SURELY_FEW = 2**14  # elements; up to so many, trying is as quick as estimating
-_DOUBT = 1.5  # a sample may compress this much worse than the whole
+_DOUBT = 1.2  # a sample may compress this much worse than the whole
 
 
 def ask_ahead(scan: Scan) -> None:
@@ -53,7 +54,8 @@ def for_pair(scan: Scan, view: dict[str, Any] | None, room: float) -> dict[str, 
 
 def size_of(pair: dict[str, Any]) -> int:
     """Return the most bytes of JSON that a result of ``for_pair`` takes."""
-    return len(pair["head"]) + sum(len(x["data"]) + _PER_COLUMN for x in pair["columns"])
+    columns = sum(len(x["data"]) + _PER_COLUMN for x in pair["columns"])
+    return len(pair["head"]) + len(pair.get("excerpt", "")) + columns
 
 
 def _fitted(scan: Scan, view: dict[str, Any] | None, room: float) -> dict[str, Any] | None:
@@ -61,28 +63,41 @@ def _fitted(scan: Scan, view: dict[str, Any] | None, room: float) -> dict[str, A
     described = scene.describe(scan, panels)
     del described["themes"]  # a page stores these once, for all its pairs
     view = described["view"] = view or described["view"]
-    live = {"scene": described, "state": {"controls": spec, **controls.state(spec)}}
-
-    def fitted(columns: dict[str, Array]) -> dict[str, Any] | None:
-        head = deflated_json(live)
-        packed = pack(columns, room - len(head))
-        return None if packed is None else {"head": head, "columns": packed}
-
-    if _may_fit(scan, room) and (whole := fitted(scene.columns(scan))):
-        return whole
+    head = deflated_json({"scene": described, "state": {"controls": spec, **controls.state(spec)}})
+    room -= len(head)
+    if _may_fit(scan, room) and (packed := pack(scene.columns(scan), room)) is not None:
+        return {"head": head, "columns": packed}
     counting = {key: x for key, x in panels.tabs().items() if isinstance(x, CountingPanel)}
     frontier = Frontier.from_scan(scan).positions
     scan.ask(*(panel.tally for panel in counting.values()))  # in the pass of the first excerpt
     # Halve what is kept until it fits. The least is a few cells, a few elements and the frontier.
-    shrink = max(1, math.ceil(_FULL_EXCERPT / max(room - len(deflated_json(live)), 1000)))
+    shrink, counts = max(1, math.ceil(_FULL_EXCERPT / max(room, 1000))), None
     while shrink <= _MOST_SHRINK:
-        live["excerpt"], columns = _excerpt(scan, panels, view, frontier, shrink)
-        if "panelCounts" not in live:
-            live["panelCounts"] = {key: x.counts_for_report() for key, x in counting.items()}
-        if excerpt := fitted(columns):
-            return excerpt
+        kept, columns = _excerpt(scan, panels, view, frontier, shrink)
+        counts = counts or _panel_counts(scan, counting)
+        excerpt = deflated_json(kept | {"panelCounts": counts[0]})
+        if (packed := pack(columns | counts[1], room - len(excerpt))) is not None:
+            return {"head": head, "excerpt": excerpt, "columns": packed}
         shrink *= 2
     return None
+
+
+def _panel_counts(
+    scan: Scan, panels: dict[str, CountingPanel]
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Return the charts' counts with the name of a column for each list, and those columns."""
+    columns: dict[str, Array] = {}
+
+    def as_column(values: Array) -> str:
+        is_whole = values.dtype.kind == "i"
+        with np.errstate(all="ignore"):
+            narrow = values.astype("<u4" if is_whole else "<f4")
+        is_close = np.abs(narrow - values) <= (0 if is_whole else _CHART_ERROR * values)
+        name = f"counts{len(columns)}"
+        columns[name] = narrow if is_close.all() else values.astype("<f8")
+        return name
+
+    return {key: x.counts_as_json(scan, as_column) for key, x in panels.items()}, columns
 
 
 def _may_fit(scan: Scan, room: float) -> bool:
@@ -133,7 +148,7 @@ def _excerpt(
         excerpt.wanted.append(unignored.worst_positions(_MOST_WORST // shrink // 10))
     described, columns = excerpt.message()
     # At a tolerance that all omitted elements pass, counting the kept ones gives the exact count.
-    rest = Frontier.from_scan(scan, without=excerpt.positions)
+    rest = Frontier.from_scan(scan, without=columns["positions"].astype(np.int64))
     corners = rest.corners().tolist() if rest.obstacle is None else []
     return described | {"rest": corners, "most": most}, columns
 
@@ -147,7 +162,7 @@ def pack(columns: dict[str, Array], room: float = math.inf) -> list[dict[str, An
         xor = name == "expected" and column.dtype == columns["actual"].dtype
         if xor:
             raw = raw ^ columns["actual"].view(np.uint8)
-        by_significance = raw.reshape(-1, column.itemsize).T.tobytes()
+        by_significance = raw.reshape(-1, column.itemsize).T.copy().data
         # Numbers repeat in runs or hardly at all, and searching for more takes twice as long.
         deflater = zlib.compressobj(_EFFORT, strategy=zlib.Z_RLE)
         data = base64.b64encode(deflater.compress(by_significance) + deflater.flush()).decode()

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import threading
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ NO_VIOLATION = int(np.iinfo(MARK_DTYPE).max)
 SOME_IGNORED = NO_VIOLATION & ~int(Mark.IGNORED)
 _ABOVE_INFINITY = np.uint64(2**63)
 _PAIR = np.dtype([("from_end", "<u4"), ("severity", "<f4")])  # sorts as one 64-bit integer
+_SHORT_RUN = 8  # along memory, NumPy takes longer to start such a reduction than to finish it
 _BUFFERS = threading.local()
 _CellRange = tuple[slice, slice]
 
@@ -214,7 +215,8 @@ def _reduce_bins(
 ) -> Array:
     """Reduce runs of ``size`` along an axis. The values begin ``offset`` into those on show."""
     values = values.swapaxes(0, axis)[max(-offset, 0) : length - offset]
-    if size > 1 and axis == values.ndim - 1:  # much quicker along memory, and only there
+    is_along_memory = axis == values.ndim - 1
+    if size > _SHORT_RUN and is_along_memory:
         values = how.reduceat(
             values, np.arange(-(max(offset, 0) % size), len(values), size).clip(0)
         )
@@ -222,6 +224,9 @@ def _reduce_bins(
         head = min(-max(offset, 0) % size, len(values))
         tail = len(values) - (len(values) - head) % size
         whole = values[head:tail].reshape(-1, size, *values.shape[1:])
-        runs = values[None, :head], whole, values[None, tail:]
-        values = np.concatenate([how.reduce(run, 1) for run in runs if run.size])
+        runs = [run for run in (values[None, :head], whole, values[None, tail:]) if run.size]
+        parts = [
+            reduce(how, x.swapaxes(0, 1)) if is_along_memory else how.reduce(x, 1) for x in runs
+        ]
+        values = parts[0] if len(parts) == 1 else np.concatenate(parts)
     return values.swapaxes(0, axis)

@@ -104,6 +104,10 @@ def truncation(remainder: Remainder) -> Iterator[Explanation]:
     if not formats.is_coarse(residuals.format):
         return
     error, values = (np.concatenate(parts(x)) for x in (residuals.error, residuals.expected))
+    directions = (("toward zero", "away from zero"), np.sign(values)), (("downward", "upward"), 1)
+    one_sided = [(names, signs) for names, signs in directions if _is_one_sided(error * signs)]
+    if not one_sided:
+        return
     ulp = np.full(len(error), 1 / residuals.unit)
     if not residuals.integer:
         exponent = np.frexp(values * residuals.unit)[1].clip(residuals.format.min_exponent + 1)
@@ -113,13 +117,12 @@ def truncation(remainder: Remainder) -> Iterator[Explanation]:
     if residuals.variety < _LEAST_TRUNCATED:
         return
     small = np.abs(values) <= median(np.abs(values))
-    directions = (("toward zero", "away from zero"), np.sign(values)), (("downward", "upward"), 1)
-    for names, signs in directions:
+    for names, signs in one_sided:
         lean = error * signs / ulp
-        mean, against = float(lean.mean()), min(count(lean > 0), count(lean < 0))
+        mean = float(lean.mean())
         # Another rule for ties moves a quarter of a ULP at most, if every other value is a tie.
         is_even = abs(lean[small].mean()) > abs(mean) / 2  # a factor spares small integers
-        if 0.3 < abs(mean) < 0.65 and against <= count(error) / 50 and is_even:
+        if 0.3 < abs(mean) < 0.65 and is_even:
             unit = f"ULPs of {residuals.format.name}"
             evidence = (
                 f"the errors lean {names[mean > 0]}, by a mean of {abs(mean):.2f} {unit} over "
@@ -129,3 +132,8 @@ def truncation(remainder: Remainder) -> Iterator[Explanation]:
             describe = partial(Detection, "defect", "offset", evidence, advice)
             takes = remainder.size <= 1.5 * ulp.reshape(-1, residuals.count).max(axis=0)
             yield Explanation(name="truncation", describe=describe, takes=takes)
+
+
+def _is_one_sided(errors: Array) -> bool:
+    above, below = count(errors > 0), count(errors < 0)
+    return min(above, below) <= (above + below) / 50

@@ -13,7 +13,7 @@ from nbdiff.diagnosis.formats import HIDDEN
 from nbdiff.diagnosis.noise import ties
 from nbdiff.diagnosis.noise.baseline import times_baseline
 from nbdiff.diagnosis.noise.dependence import dependence
-from nbdiff.diagnosis.noise.sizes import any_error, by_size, largest_roundings
+from nbdiff.diagnosis.noise.sizes import by_size, is_harmless, largest_roundings
 from nbdiff.diagnosis.noise.unexplained import unexplained
 from nbdiff.diagnosis.numerics import median
 from nbdiff.diagnosis.records import Noise
@@ -35,8 +35,7 @@ def judge_rest(rest: Remainder) -> Noise:
 def _own_format(rest: Remainder) -> Noise | None:
     """The rounding of the format, with the accumulation and cancellation that ordinary code has."""
     residuals = rest.residuals
-    roundings = largest_roundings(rest, residuals.roundoff)
-    if by_size(roundings, any_error(rest), residuals.format) != "noise":
+    if not is_harmless(rest):
         return None
     is_large = rest.relative > thresholds.WELL_CONDITIONED * residuals.roundoff
     is_dependent = is_large and dependence(rest) > thresholds.LOW_RANK

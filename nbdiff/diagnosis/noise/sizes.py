@@ -16,6 +16,17 @@ def largest_roundings(remainder: Remainder, roundoff: float) -> float:
     return float(np.max(remainder.size / remainder.terms(roundoff), initial=0)) / roundoff
 
 
+def is_harmless(remainder: Remainder) -> bool:
+    """Whether every error is of a size that the format's own rounding may leave."""
+    residuals, leeway = remainder.residuals, any_error(remainder)
+    # No term is smaller than its own value, and that bound takes no fit of the noise.
+    at_most = float(np.max(remainder.size / residuals.rounding, initial=0))
+    if by_size(at_most, leeway, residuals.format) == "noise":
+        return True
+    roundings = largest_roundings(remainder, residuals.roundoff)
+    return by_size(roundings, leeway, residuals.format) == "noise"
+
+
 def any_error(remainder: Remainder) -> Leeway:
     """Return the leeway for the largest of these errors, if they have no pattern."""
     is_few = remainder.residuals.count <= thresholds.HANDFUL

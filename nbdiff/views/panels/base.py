@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
+import numpy as np
+
+from nbdiff.core.arithmetic import Array
 from nbdiff.core.indexing import position_of
 from nbdiff.engine.scan import Scan, Tally
 from nbdiff.views.charts import Ranges
@@ -69,10 +73,8 @@ class CountingPanel(Panel, ABC):
         """Count under the settings of ``scan``, which the sliders may have moved."""
         return scan.answer(self.tally, keep=False)
 
-    def counts_as_json(self, scan: Scan) -> list[Any]:
-        """Return the counts in the form that the JavaScript gives. By default, flat lists."""
-        return [counts.ravel().tolist() for counts in self.counts(scan)]
-
-    def counts_for_report(self) -> list[Any]:
-        """Return the counts for a report that has no room for every element."""
-        return self.counts_as_json(self.scan)
+    def counts_as_json(
+        self, scan: Scan, write: Callable[[Array], Any] = np.ndarray.tolist
+    ) -> list[Any]:
+        """Return the counts in the form that the JavaScript gives. ``write`` makes each list."""
+        return [write(counts.ravel()) for counts in self.counts(scan)]

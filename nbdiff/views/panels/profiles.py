@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nbdiff.analysis import distributions
 from nbdiff.analysis.distributions import Profile
+from nbdiff.core.arithmetic import Array
 from nbdiff.core.lazy import lazy
 from nbdiff.engine.scan import Scan, Tally
 from nbdiff.views import text
@@ -31,8 +32,6 @@ if TYPE_CHECKING:
 
 _MOST_BARS = 128
 _MOST_DRAWN = 8  # axes that fit in a figure
-_REPORT_DIGITS = 5  # that a report stores; the tab shows three
-_LARGEST = sys.float_info.max
 
 
 class Profiles(CountingPanel):
@@ -55,17 +54,10 @@ class Profiles(CountingPanel):
     def counts(self, scan: Scan) -> list[Profile]:
         return list(map(Profile.from_totals, super().counts(scan)))
 
-    def counts_as_json(self, scan: Scan) -> list[Any]:
-        return [{key: row.tolist() for key, row in x._asdict().items()} for x in self.counts(scan)]
-
-    def counts_for_report(self) -> list[Any]:
-        profiles = self.counts_as_json(self.scan)
-        for profile in profiles:
-            for key in ("mean", "largest"):
-                profile[key] = [
-                    min(float(f"{x:.{_REPORT_DIGITS}g}"), _LARGEST) for x in profile[key]
-                ]
-        return profiles
+    def counts_as_json(
+        self, scan: Scan, write: Callable[[Array], Any] = np.ndarray.tolist
+    ) -> list[Any]:
+        return [{key: write(row) for key, row in x._asdict().items()} for x in self.counts(scan)]
 
     def draw(self, figure: Figure, view: FigureView) -> None:
         from matplotlib.ticker import MaxNLocator

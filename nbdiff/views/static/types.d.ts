@@ -404,6 +404,8 @@ type PairLoader = (at: number, changes: () => Partial<Settings>) => Promise<Load
 /** What a report holds of one pair (views/payload.py). */
 interface Payload {
   head: string;
+  /** Only if the report has no room for every element. */
+  excerpt?: string;
   columns: { name: string; dtype: string; xor: boolean; data: string }[];
 }
 
