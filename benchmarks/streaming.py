@@ -87,7 +87,7 @@ def measure(actual: str, expected: str) -> None:
 def main() -> None:
     is_test = "--test" in sys.argv
     rows, suffixes = (
-        (2560, [(".npy", ".h5")]) if is_test else (16384, zip(FORMATS, FORMATS, strict=True))
+        (3072, [(".npy", ".h5")]) if is_test else (16384, zip(FORMATS, FORMATS, strict=True))
     )
     print(f"Two files of {4 * rows * WIDTH / 2**20:,.0f} MiB\n")
     print(

@@ -15,7 +15,7 @@ import safetensors.numpy
 import torch
 import xarray as xr
 
-from nbdiff import InputError, compare_all, explore
+from nbdiff import InputError, compare, compare_all, explore
 from nbdiff.views.sets.table import overview
 from tests.support.models import activations
 
@@ -350,3 +350,15 @@ def test_ignored_elements_are_counted_in_every_view(actual, expected, options):
 def test_a_set_that_fails_without_a_difference_says_why(options, words):
     result = compare_all({"x": [np.nan]}, {"x": [np.nan]}, **options)
     assert (result.passed, str(result).splitlines()[1]) == (False, words)
+
+
+def test_a_table_looks_for_no_tolerance_and_a_later_suggestion_is_the_pairs_own(rng, monkeypatch):
+    expected = rng.standard_normal((64, 64), np.float32)
+    actual = expected.astype(np.float16)
+    result = compare_all({"x": actual}, {"x": expected}, rtol=1e-6, atol=0)
+    with monkeypatch.context() as patch:
+        patch.delattr("nbdiff.engine.frontier.Frontier.from_scan")
+        assert result.table().verdict.tolist() == ["noise"]
+    alone = compare(actual, expected, rtol=1e-6, atol=0).suggest()
+    assert alone.options
+    assert result["x"].suggest() == alone

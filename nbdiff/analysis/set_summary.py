@@ -18,7 +18,7 @@ from nbdiff.core.lazy import lazy
 from nbdiff.core.pair import SIDES
 from nbdiff.core.settings import Settings
 from nbdiff.core.skipped import Skipped
-from nbdiff.diagnosis.explanation import explain, no_diagnosis, remember
+from nbdiff.diagnosis.explanation import Detected, detect, no_diagnosis, recall
 from nbdiff.diagnosis.findings import percent
 from nbdiff.diagnosis.looseness import share_that_zeros_pass
 from nbdiff.engine.scan import Scan
@@ -91,12 +91,12 @@ class Compared:
     def explained_scan(self) -> Scan:
         """Return its scan, with the diagnosis that ``outcome`` has found, if it has."""
         scan = self.scan()
-        for recall in self._recalls:
-            recall(scan)
+        for detected in self._detected:
+            recall(scan, detected)
         return scan
 
     @lazy
-    def _recalls(self) -> list[Callable[[Scan], None]]:
+    def _detected(self) -> list[Detected]:
         return []
 
     @lazy
@@ -111,12 +111,11 @@ class Compared:
             return Outcome("pass")
         try:
             with (scan := self.scan()).holding():
-                diagnosis = explain(scan)[0]
-            self._recalls.append(remember(scan))
+                self._detected.append(detected := detect(scan))
         except Exception as error:  # the other pairs are still worth showing
             return Outcome("unsure", None, no_diagnosis(error))
-        evidence = diagnosis.findings[0].evidence if diagnosis.findings else ""
-        return Outcome(diagnosis.verdict, diagnosis.cause, evidence)
+        first = detected.detections[0]
+        return Outcome(first.verdict, first.cause, first.evidence)
 
 
 Member = Compared | Unmatched

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, Context
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,8 +46,19 @@ class Suggestion:
         printer.text(str(self))
 
 
+class LoosenFor(NamedTuple):
+    """The remedy is a tolerance for this noise. Finding it takes a pass: see ``tolerances``."""
+
+    noise: Detection
+    typical: float  # the median of the non-zero |expected|
+    largest: float
+    roundoff: float
+
+
 @np.errstate(all="ignore")
-def suggest(most_severe: Detection | None, passed: bool, residuals: Residuals | None) -> Suggestion:
+def choose_remedy(
+    most_severe: Detection | None, passed: bool, residuals: Residuals | None
+) -> Suggestion | LoosenFor:
     """Choose the remedy for the most severe detection, which is None only after a pass."""
     if passed or most_severe is None:
         return no_tolerance(
@@ -67,7 +78,9 @@ def suggest(most_severe: Detection | None, passed: bool, residuals: Residuals | 
         return _ignore_ties(residuals) if can_ignore else _one_ulp(residuals)
     if most_severe.half_level:
         return _half_level(residuals, most_severe)
-    return _tolerances(residuals, most_severe)
+    typical, largest = residuals.typical, float(residuals.magnitude.max(initial=0))
+    unit = residuals.unit
+    return LoosenFor(most_severe, typical * unit, largest * unit, residuals.roundoff)
 
 
 def _ignore_ties(residuals: Residuals) -> Suggestion:
@@ -113,13 +126,15 @@ def _half_level(residuals: Residuals, most_severe: Detection) -> Suggestion:
     return with_options({"rtol": 0.0, "atol": atol}, reason.strip())
 
 
-def _tolerances(residuals: Residuals, noise: Detection) -> Suggestion:
+@np.errstate(all="ignore")
+def tolerances(scan: Scan, remedy: LoosenFor) -> Suggestion:
     """Suggest the rtol and atol that pass with headroom and are tightest for a typical value."""
-    scan, current = residuals.scan, residuals.scan.settings.tolerance
+    noise, typical, largest, roundoff = remedy
+    current = scan.settings.tolerance
     frontier = Frontier.from_scan(scan if current.ulp is None else scan.with_tolerance(ulp=None))
     if frontier.obstacle is not None:
         return no_tolerance("The errors overflow float64. Compare smaller values.")
-    corners, typical = frontier.corners() * HEADROOM, residuals.typical * residuals.unit
+    corners = frontier.corners() * HEADROOM
     if not typical:
         options: dict[str, Any] = {"rtol": current.rtol, "atol": round_up(float(corners[0, 1]))}
         reason = f"That is at least {HEADROOM} times the error seen. Every expected value is 0."
@@ -135,9 +150,7 @@ def _tolerances(residuals: Residuals, noise: Detection) -> Suggestion:
     name = None if "boundary" in scan.settings.ignore else noise.precision
     keep_rtol = noise.cause == "near_zero"
     # Below the format's own rounding, an rtol would not survive larger values in another run.
-    lowest = round_up(
-        HEADROOM * (2.0 ** -HIDDEN[name].significand_bits if name else residuals.roundoff)
-    )
+    lowest = round_up(HEADROOM * (2.0 ** -HIDDEN[name].significand_bits if name else roundoff))
     # A large rtol would let a wrong factor through, however well it suits the typical value.
     rtols = {min(max(lowest, round_up(x)), max(lowest, _HIGHEST_RTOL)) for x in corners[:, 0]}
     rtol = min(rtols, key=lambda x: (allowance(x), x))
@@ -152,9 +165,7 @@ def _tolerances(residuals: Residuals, noise: Detection) -> Suggestion:
         return no_tolerance("The errors overflow float64. Compare smaller values.")
     if name:
         options = {"precision": name} | options | ({} if current.ulp is None else {"ulp": None})
-    everywhere = rtol + options["atol"] / (
-        float(residuals.magnitude.max(initial=0)) * residuals.unit
-    )
+    everywhere = rtol + options["atol"] / largest
     reason = (
         f"That is at least {HEADROOM} times the error seen. A bug could still get through if it "
         f"scales every value by under {percent(everywhere)}, or moves one typical value "

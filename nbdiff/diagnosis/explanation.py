@@ -2,58 +2,66 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 from nbdiff.core.errors import describe_error
 from nbdiff.engine.scan import Scan
 
 if TYPE_CHECKING:
-    from nbdiff.diagnosis.advice import Suggestion
-    from nbdiff.diagnosis.findings import Diagnosis
+    from nbdiff.diagnosis.advice import LoosenFor, Suggestion
+    from nbdiff.diagnosis.findings import Detection, Diagnosis
 
+
+class Detected(NamedTuple):
+    """What the residuals of a pair showed. It holds no arrays, so a set can keep one per pair."""
+
+    detections: list[Detection]
+    remedy: Suggestion | LoosenFor
+
+
+_DETECTED: WeakKeyDictionary[Scan, Detected] = WeakKeyDictionary()
 _EXPLAINED: WeakKeyDictionary[Scan, tuple[Diagnosis, Suggestion]] = WeakKeyDictionary()
 
 
 def explain(scan: Scan, *, is_fresh: bool = False) -> tuple[Diagnosis, Suggestion]:
     """Return a scan's diagnosis and suggestion.
 
-    Both are computed at once, so that the residuals, which are large, need not be kept.
     ``is_fresh`` says that the arrays were compared just now, so that no pass looks for changes.
     """
     # Imported here, so that a comparison that is only tested for truth does not pay for them.
-    from nbdiff.diagnosis import verdict
-    from nbdiff.diagnosis.advice import suggest
-    from nbdiff.diagnosis.residuals import Residuals
+    from nbdiff.diagnosis.advice import LoosenFor, tolerances
+    from nbdiff.diagnosis.verdict import diagnosis_of
 
     if scan not in _EXPLAINED:
+        if scan in _DETECTED and scan.watch.sees_a_change():  # no tolerance can be found now
+            del _DETECTED[scan]
+        detections, remedy = detect(scan, is_fresh=is_fresh)
+        suggestion = tolerances(scan, remedy) if isinstance(remedy, LoosenFor) else remedy
+        _EXPLAINED[scan] = diagnosis_of(scan, detections), suggestion
+    return _EXPLAINED[scan]
+
+
+def detect(scan: Scan, *, is_fresh: bool = False) -> Detected:
+    """Do the part of ``explain`` that needs the residuals, which are too large to keep."""
+    from nbdiff.diagnosis import verdict
+    from nbdiff.diagnosis.advice import choose_remedy
+    from nbdiff.diagnosis.residuals import Residuals
+
+    if scan not in _DETECTED:
         if not is_fresh:
             scan.look_for_changes()
         has_changed = scan.watch.sees_a_change()
         residuals = Residuals(scan) if scan.judged and not has_changed else None
         found = [verdict.changed_arrays(scan)] if has_changed else verdict.detect(scan, residuals)
-        remedy = suggest(found[0] if found else None, scan.passed, residuals)
-        _EXPLAINED[scan] = verdict.diagnosis_of(scan, found), remedy
-    return _EXPLAINED[scan]
+        remedy = choose_remedy(found[0] if found else None, scan.passed, residuals)
+        _DETECTED[scan] = Detected(found, remedy)
+    return _DETECTED[scan]
 
 
-def remember(scan: Scan) -> Callable[[Scan], None]:
-    """Return a function that gives this scan's explanation to a later scan of the same pair.
-
-    It does not hold the arrays.
-    """
-    diagnosis, suggestion = explain(scan)
-    findings = [replace(x, _scan=cast("Scan", None)) for x in diagnosis.findings]
-    return partial(_recall, replace(diagnosis, findings=tuple(findings)), suggestion)
-
-
-def _recall(diagnosis: Diagnosis, suggestion: Suggestion, scan: Scan) -> None:
-    copy = scan.with_tolerance()  # or the weak cache could never drop the scan
-    findings = tuple(replace(x, _scan=copy) for x in diagnosis.findings)
-    _EXPLAINED.setdefault(scan, (replace(diagnosis, findings=findings), suggestion))
+def recall(scan: Scan, detected: Detected) -> None:
+    """Give a scan what was detected in an earlier scan of the same pair."""
+    _DETECTED.setdefault(scan, detected)
 
 
 def no_diagnosis(error: Exception) -> str:

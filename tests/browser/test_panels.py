@@ -92,6 +92,25 @@ def test_a_lone_outlier_shows_in_the_density_and_the_histograms(page, show, rng)
     expect(signed).to_contain_text(": 1, of which 1 violate")
 
 
+@pytest.mark.parametrize("size", [1, 1e-60], ids=["ordinary", "beyond float32"])
+def test_an_excerpt_has_the_charts_of_the_whole(page, show, rng, size):
+    expected = size * rng.standard_normal((400, 500))
+    result = compare(expected + 1e-4 * size * rng.standard_normal((400, 500)), expected, atol=0)
+
+    def charts(max_mb):
+        show(result, max_mb=max_mb)
+        assert bool(page.locator(".nbdiff-coverage").inner_text()) == (max_mb == 2)
+        found = []
+        for title in ("Error by magnitude", "Histograms", "Profiles"):
+            paths = open_tab(page, title).locator("path.nbdiff-warm:not([d=''])")
+            expect(paths.first).to_be_attached()
+            outlines = paths.evaluate_all("all => all.map(x => x.getAttribute('d'))")
+            found += map(float, re.findall(r"-?[\d.]+(?:e-?\d+)?", " ".join(outlines)))
+        return found
+
+    assert charts(2) == pytest.approx(charts(15), rel=1e-4)
+
+
 def test_the_tie_histogram_sets_violations_apart(page, show, requantize):
     show(compare(**requantize))
     ties = open_tab(page, "Histograms").locator(".nbdiff-chart", has_text="nearest tie")

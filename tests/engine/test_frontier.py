@@ -8,6 +8,7 @@ import pytest
 
 from nbdiff import InputError, compare
 from nbdiff.core.hull import MOST_CORNERS
+from nbdiff.engine.frontier import Frontier
 from tests.support.hard_pairs import COMMON, hard_pair, hard_tolerance
 
 
@@ -36,6 +37,16 @@ def test_skipping_what_lies_under_a_patch_changes_no_corner(rng, monkeypatch, dt
     quick = result.frontier()
     monkeypatch.setattr("nbdiff.engine.frontier._SEEDED_ABOVE", math.inf)
     assert quick.equals(result.replace(rtol=0).frontier())
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_leaving_positions_out_gives_the_frontier_of_the_others(rng, order):
+    expected = np.asarray(rng.standard_normal((700, 400)), order=order)
+    error = rng.standard_t(3, expected.shape) * 0.01 * (abs(expected) + 1)
+    actual, is_kept = np.asarray(expected + error, order=order), abs(error) < 0.05
+    rest = Frontier.from_scan(compare(actual, expected)._scan, np.flatnonzero(~is_kept))
+    others = compare(actual, expected, where=is_kept).frontier()
+    assert rest.corners().tolist() == others.values.tolist()
 
 
 def test_equal_and_empty_arrays_need_nothing():

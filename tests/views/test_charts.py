@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from nbdiff import InputError, compare
+from nbdiff.analysis.distributions import Bins
 from nbdiff.core.formats import FORMATS
 from nbdiff.views.bits import Layout
 from nbdiff.views.panels import Panels
@@ -32,6 +33,17 @@ def test_the_histograms_count_each_judged_pair_once(tiny_blocks):
     assert ulps.tolist() == [[20, 2, 1, 0, 0], [0, 0, 1, 1, 0]]
     assert signed.tolist() == [[0, 0, 1, 0, 20, 2, 0, 0, 0], [0, 0, 0, 0, 0, 0, 0, 1, 1]]
     assert ties.sum(axis=1).tolist() == [23, 2]
+
+
+@pytest.mark.parametrize(("bottom", "top"), [(-6, 0), (-1, 0), (-9, 3), (-307, 308)])
+def test_logarithmic_bins_have_their_edges_in_place(rng, bottom, top):
+    bins = Bins("absolute", float(f"1e{bottom}"), float(f"1e{top}"), 96, log=True)
+    edges = np.linspace(bottom, top, 97)
+    near_edges = np.add.outer(edges, [-1e-6, 1e-6]).ravel()
+    powers = np.r_[near_edges, rng.uniform(bottom - 0.2, top + 0.2, 20_000)]
+    expected = np.searchsorted(edges[1:-1], powers) + 1
+    assert bins.bin_of(10.0**powers).tolist() == expected.tolist()
+    assert bins.bin_of(np.array([0, 5e-324, np.inf])).tolist() == [0, 1, 96]
 
 
 def test_a_lone_outlier_has_its_own_cell_in_the_density(rng):
