@@ -18,4 +18,6 @@ def listing(items: Iterable[object], most: int = 12) -> str:
 
 def describe_error(error: BaseException) -> str:
     words = " ".join(str(error).split())[:500]
-    return words if isinstance(error, InputError) else f"{type(error).__name__}: {words}"
+    if isinstance(error, InputError):
+        return words
+    return f"{type(error).__name__}: {words.removesuffix('.')}"  # it goes inside a sentence

@@ -108,7 +108,7 @@ def test_an_export_against_its_module_and_a_narrow_port_against_the_export(tmp_p
     ("x", "more", "words"),
     [
         ({"y": FEATURES}, {}, "x does not give 'x'"),
-        (FEATURES.T, {}, "ONNX Runtime cannot run actual"),
+        (FEATURES.T, {}, r"ONNX Runtime cannot run actual: .*\w\. Check the shapes"),
         (FEATURES, {"backward": True}, "no backward pass"),
     ],
 )

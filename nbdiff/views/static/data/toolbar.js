@@ -44,7 +44,7 @@ function dataAxisMenu(inspection, side, axes) {
   const other = side === "rows" ? "columns" : "rows";
   /** @type {[number, string][]} */
   const choices = axes.map((axis) => [axis, `${scene.axes[axis].title} (${scene.shape[axis]})`]);
-  const label = side === "rows" ? "down" : "across";
+  const label = side === "rows" ? "vertical" : "horizontal";
   const select = menu(label, choices, (value) => {
     const view = wantedView(inspection);
     const swapped = view[other] === Number(value) ? view[side] : view[other];
