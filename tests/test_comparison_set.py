@@ -166,6 +166,19 @@ def test_the_divergence_is_the_jump_and_not_the_first_failure(dtype, faulty):
     assert result.first_divergence == (None if faulty is None else f"layers.{faulty}")
 
 
+@pytest.mark.parametrize(("rise", "named"), [(2.6, None), (3.4, "4")])
+def test_a_rise_that_healthy_models_show_is_no_jump(rng, rise, named):
+    errors = [1e-3, 2e-3, 4e-3, 6e-3, 6e-3 * rise, 6e-3 * rise]
+    expected = {str(k): rng.standard_normal((64, 64), np.float32) for k in range(len(errors))}
+    actual = {
+        name: np.float16(x * (1 + error * rng.standard_normal(x.shape)))
+        for (name, x), error in zip(expected.items(), errors, strict=True)
+    }
+    result = compare_all(actual, expected)
+    assert result["4"].diagnose().verdict == "defect"
+    assert result.first_divergence == named
+
+
 def test_a_jump_is_found_under_a_tolerance_that_hides_it():
     result = compare_all(*activations("float32", {4: 1.001, 8: 2}), rtol=10, atol=10)
     assert (result.passed, result.first_divergence) == (True, "layers.4")

@@ -22,7 +22,7 @@ from nbdiff.engine.scan import Scan
 # A jump is an error this many times the largest so far. Healthy pretrained models rose by up to 2.5
 # from one module to the next.
 _JUMP = 4.0
-_JUMP_OF_A_DEFECT = 2.5  # enough if the entry's own diagnosis is "defect"
+_JUMP_OF_A_DEFECT = 3.0  # enough if the entry's own diagnosis is "defect"
 # Narrow formats are summed in float32, so one rounding dominates. float32 and float64 are summed
 # in themselves, and 65,536 terms are off by about this many roundings.
 _WIDE_ROUNDINGS = 64

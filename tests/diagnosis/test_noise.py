@@ -21,6 +21,20 @@ def test_smooth_error_is_no_rounding(frequency, off):
     assert result.suggest().options is None
 
 
+def test_channels_whose_terms_cancel_are_no_defect_but_a_bug_in_them_is():
+    for seed in range(16):
+        rng = np.random.default_rng(seed)
+        # A smooth image, and filters of which many sum to nearly 0.
+        x = rng.standard_normal((36, 1)) + 0.03 * rng.standard_normal((36, 256))
+        w = rng.standard_normal((256, 384))
+        w += rng.standard_normal(384) * rng.lognormal(0, 1, 384) * 0.3 / 16 - w.mean(0)
+        actual = np.float16(np.float32(np.float16(x)) @ np.float32(np.float16(w)))
+        expected = np.float32(x @ w)
+        assert verdict(actual, expected) != "defect"
+        actual[:, abs(expected).mean(0).argsort()[:20]] *= 1.2
+        assert verdict(actual, expected) == "defect"
+
+
 def test_ill_conditioning_is_seldom_a_defect(rng):
     found = []
     for size in [20, 60] * 6:
