@@ -60,49 +60,50 @@ class Bins:
     def bin_of(self, values: Array) -> Array:
         """Return the bin of each float64 value. That of NaN is arbitrary."""
         if not self.log:
-            return self._computed(values)
+            return _by_arithmetic(self, values)
         if self.low == 1 and self.high == 2.0**self.count:  # a bin for each binade
             bits = values.view(np.int64) >> _FRACTION_BITS
             bits -= _BIAS
             found = bits.astype(np.int16)
             found.clip(np.int16(0), np.int16(self.count - 1), out=found)
         else:
-            table, first, dropped = _table_of_bins(self.low, self.high, self.count)
+            table, first, dropped = _table_of_bins(self)
             leading = values.view(np.int64) >> dropped
             leading -= first
             found = table.take(leading, mode="clip")
             at_edges = np.flatnonzero(found < 0)
-            found[at_edges] = self._computed(values[at_edges])
+            found[at_edges] = _by_arithmetic(self, values[at_edges])
         found += 1
         found *= values != 0
         return found
 
-    def _computed(self, values: Array) -> Array:
-        """Return the bins by arithmetic, without the one for zeros."""
-        low, high = (math.log2(x) if self.log else x for x in (self.low, self.high))
-        per_unit = self.count / 2 / (high / 2 - low / 2)  # halved, so that it does not overflow
-        along = values.clip(self.low, self.high)
-        if self.log:
-            np.log2(along, out=along)
-        along *= per_unit
-        # The nudge keeps a value on an edge from being rounded into the bin below.
-        along += 1e-9 - low * per_unit
-        found = along.astype(np.int16)
-        return found.clip(np.int16(0), np.int16(self.count - 1), out=found)
+
+def _by_arithmetic(bins: Bins, values: Array) -> Array:
+    """Return the bin of each value, as if there were none for zeros."""
+    low, high = (math.log2(x) if bins.log else x for x in (bins.low, bins.high))
+    per_unit = bins.count / 2 / (high / 2 - low / 2)  # halved, so that it does not overflow
+    along = values.clip(bins.low, bins.high)
+    if bins.log:
+        np.log2(along, out=along)
+    along *= per_unit
+    # The nudge keeps a value on an edge from being rounded into the bin below.
+    along += 1e-9 - low * per_unit
+    found = along.astype(np.int16)
+    return found.clip(np.int16(0), np.int16(bins.count - 1), out=found)
 
 
 @lru_cache(32)
-def _table_of_bins(low: float, high: float, count: int) -> tuple[Array, int, int]:
+def _table_of_bins(bins: Bins) -> tuple[Array, int, int]:
     """Tabulate logarithmic bins by a value's leading bits, which is quicker than a logarithm.
 
     Return the table, the bits of its first entry, and how many bits are dropped. An entry is -1 if
     the edge of a bin lies among its values.
     """
-    first, last = np.array([low, high], np.float64).view(np.int64).tolist()
+    first, last = np.array([bins.low, bins.high], np.float64).view(np.int64).tolist()
     dropped = max((last - first).bit_length() - _TABLE_BITS, 0)
     starts = np.arange(first >> dropped, (last >> dropped) + 2) << dropped
-    bins = Bins("", low, high, count, log=True)._computed(starts.view(np.float64))  # noqa: SLF001
-    return np.where(bins[:-1] == bins[1:], bins[:-1], np.int16(-1)), first >> dropped, dropped
+    found = _by_arithmetic(bins, starts.view(np.float64))
+    return np.where(found[:-1] == found[1:], found[:-1], np.int16(-1)), first >> dropped, dropped
 
 
 def histograms(tables: Sequence[Sequence[Bins]]) -> Tally[list[Array]]:

@@ -55,10 +55,8 @@ def hull_vertices(scan: Scan, without: Array = _NO_POSITIONS) -> Tally[_Partial]
 def _vertices(strict: Settings, without: Array, known: Points, given: EvaluatedBlock) -> _Partial:
     """Return points that include a block's vertices. It skips what lies under a ``known`` hull."""
     block = EvaluatedBlock(given.pair, strict, given.selected)
-    if block.size > _PROBES and len(known.need) > 1 and are_floats_exact(block.pair):
-        block = _all_but(without, block, _may_rise_above(known, given))
-    else:
-        block = _all_but(without, block)
+    can_skip = block.size > _PROBES and len(known.need) > 1 and are_floats_exact(block.pair)
+    block = _all_but(without, block, _may_rise_above(known, given) if can_skip else None)
     points, obstacles = _points(block)
     obstacle = block.positions(np.flatnonzero(obstacles)[:1])
     if len(known.need) > 1:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -28,9 +27,6 @@ class Axis(Bins):
     label: str
     ticks: tuple[tuple[float, str], ...]  # values and their labels
     start: float = ZERO_STRIP  # where ``low`` is drawn
-
-    def as_json(self) -> dict[str, Any]:
-        return {**vars(self)}
 
     def place(self, values: Array | float) -> FloatArray:
         """Return where values are drawn, from 0 to 1."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -63,9 +62,6 @@ class Metric:
     label: str
     bands: tuple[Band, ...]  # one for all, or one for passing cells and one for violating ones
     pools_by_ratio: bool
-
-    def as_json(self) -> dict[str, Any]:
-        return {**vars(self), "bands": [{**vars(band)} for band in self.bands]}
 
     def values(self, block: EvaluatedBlock) -> FloatArray:
         """Where there is no number, a violation gets the top of the scale and the rest get 0."""

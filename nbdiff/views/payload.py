@@ -37,7 +37,7 @@ _CHART_ERROR = 1e-6  # relative, of a stored mean or largest error; a chart show
 _PER_COLUMN = 80  # bytes of JSON
 _SAMPLE = (16, 2048)  # the number and length of the runs that estimate how well a pair compresses
 _SURELY_FEW = 2**14  # elements; up to so many, trying is as quick as estimating
-_DOUBT = 1.2  # a sample may compress this much worse than the whole
+_DOUBT = 1.5  # a sample may compress this much worse than the whole
 
 
 def ask_ahead(scan: Scan) -> None:
@@ -74,9 +74,9 @@ def _fitted(scan: Scan, view: dict[str, Any] | None, room: float) -> dict[str, A
     shrink, counts = max(1, math.ceil(_FULL_EXCERPT / max(room, 1000))), None
     while shrink <= _MOST_SHRINK:
         kept, columns = _excerpt(scan, panels, view, frontier, shrink)
-        counts = counts or _panel_counts(scan, counting)
-        excerpt = deflated_json(kept | {"panelCounts": counts[0]})
-        if (packed := pack(columns | counts[1], room - len(excerpt))) is not None:
+        named, counted = counts = counts or _panel_counts(scan, counting)
+        excerpt = deflated_json(kept | {"panelCounts": named})
+        if (packed := pack(columns | counted, room - len(excerpt))) is not None:
             return {"head": head, "excerpt": excerpt, "columns": packed}
         shrink *= 2
     return None

@@ -63,7 +63,7 @@ def describe(scan: Scan, panels: Panels) -> dict[str, Any]:
         "tabs": [{"key": key, "title": x.title, "needs": x.needs} for key, x in tabs.items()],
         "panels": {key: panel.describe() for key, panel in tabs.items()},
         "etol": scan.settings.etol,
-        "metrics": [metrics.metric(scan, key).as_json() for key in metrics.labels(pair)],
+        "metrics": [asdict(metrics.metric(scan, key)) for key in metrics.labels(pair)],
         "highlights": [asdict(highlight) for highlight in highlights],
         "glyphCell": palette.GLYPH_CELL,
         "rare": palette.RARE,

@@ -66,13 +66,14 @@ def judge_local(
         return "unsure" if is_odd else "noise"
     if is_region and times is not None:
         return "defect"
-    # A coarse format's error is its last rounding, which makes no regions. But its inputs were
-    # rounded too, so where terms cancel, small values have the same error as the others.
-    may_have_cancelled = (
-        rms(size) < thresholds.REGION_CONTRAST * rms(rest.size[rest.among & ~taken])
-        and by_size(outliers.own.max(), any_error(rest), noise.format) != "defect"
-    )
+    # A coarse format's error is its last rounding, which makes no regions.
     if is_region and is_coarse and noise.verdict == "noise" and len(size) <= rest.count:
+        # But its inputs were rounded too, so where terms cancel, small values have the same error
+        # as the others.
+        may_have_cancelled = (
+            rms(size) < thresholds.REGION_CONTRAST * rms(rest.size[rest.among & ~taken])
+            and by_size(outliers.own.max(), any_error(rest), noise.format) != "defect"
+        )
         return "unsure" if may_have_cancelled else verdict
     if size.max() <= thresholds.TAIL_GAP * rest.size.max() and not is_lone:
         return "unsure"  # they are large only beside their own values, as after cancellation

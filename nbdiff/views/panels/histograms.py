@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from nbdiff.analysis import distributions
@@ -45,7 +46,7 @@ class Histograms(CountingPanel):
         return found
 
     def describe(self) -> dict[str, Any]:
-        return {"axes": [axis.as_json() for axis in self.axes]}
+        return {"axes": [asdict(axis) for axis in self.axes]}
 
     def tally(self, scan: Scan) -> Tally[list[Array]]:
         return distributions.histograms([[axis] for axis in self.axes])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -67,7 +68,7 @@ class Magnitude(CountingPanel):
         ]
 
     def describe(self) -> dict[str, Any]:
-        return {"axes": [axis.as_json() for axis in self.axes], "oneUlp": self.one_ulp}
+        return {"axes": [asdict(axis) for axis in self.axes], "oneUlp": self.one_ulp}
 
     def tally(self, scan: Scan) -> Tally[list[Array]]:
         return distributions.histograms([self.axes])

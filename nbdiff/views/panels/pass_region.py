@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from itertools import starmap
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -70,7 +71,7 @@ class PassRegion(Panel):
 
     def describe(self) -> dict[str, Any]:
         presets = [pin._asdict() for pin in self.presets]
-        return {"axes": [axis.as_json() for axis in self.axes], "presets": presets}
+        return {"axes": [asdict(axis) for axis in self.axes], "presets": presets}
 
     def draw(self, figure: Figure, view: FigureView) -> None:
         from matplotlib.patches import Patch
